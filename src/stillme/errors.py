@@ -1,0 +1,73 @@
+"""Every error that stillme raises on purpose."""
+
+
+class StillmeError(Exception):
+    """The base of the tree. The message names the cause and is fit to show to a user."""
+
+
+class InputError(StillmeError):
+    """A value that the caller gave cannot be used."""
+
+
+class PhotoError(InputError):
+    """A photo is missing, damaged or not an image."""
+
+
+class LimitError(InputError):
+    """Input is past a stated limit."""
+
+
+class VectorError(InputError):
+    """A vector has the wrong length, no direction, or values that are not finite."""
+
+
+class EnrolmentError(InputError):
+    """A sample cannot be enrolled."""
+
+
+class NoFaceError(EnrolmentError):
+    """The photo shows no face."""
+
+
+class SeveralFacesError(EnrolmentError):
+    """The photo shows more than one face, and none was chosen."""
+
+
+class PoorFaceError(EnrolmentError):
+    """The face is too small, blurred or dark."""
+
+
+class SomebodyElseError(EnrolmentError):
+    """The face is clearly not that of the named person."""
+
+
+class NotFoundError(StillmeError):
+    """No such sighting, template, update or key."""
+
+
+class UnknownPersonError(NotFoundError):
+    """Nobody is enrolled under the name."""
+
+
+class ConflictError(StillmeError):
+    """The request does not fit the gallery as it is now."""
+
+
+class SettingsError(StillmeError):
+    """A setting is out of range, or differs from the one stored."""
+
+
+class ModelError(StillmeError):
+    """A model is unknown, cannot be had, or fails its checksum."""
+
+
+class PolicyError(StillmeError):
+    """A policy is unknown, or broke the protocol."""
+
+
+class StorageError(StillmeError):
+    """The database cannot be opened, read or written."""
+
+
+class EncryptionKeyError(StorageError):
+    """The key of an encrypted gallery is missing or wrong."""

@@ -1,0 +1,1 @@
+"""Vectors to scores, scores to thresholds, thresholds to decisions. Pure NumPy."""

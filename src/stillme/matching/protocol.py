@@ -1,0 +1,74 @@
+"""What a scorer is given and what it answers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any, Protocol, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stillme.records import Floats, ImpostorTable, Integers, Mask, Threshold
+
+State = Mapping[str, NDArray[Any]]  # named arrays of numbers or of str; empty at first
+NOBODY = -1
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Faces, one row each."""
+
+    ids: Integers  # stable; rising with the order of storing
+    vectors: Floats  # normalised
+    lengths: Floats  # before normalising
+    quality: Floats
+    times: NDArray[np.float64]  # when seen, in seconds since 1970
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def take(self, rows: Integers | Mask | slice) -> Self:
+        return replace(self, **{f.name: getattr(self, f.name)[rows] for f in fields(self)})
+
+
+@dataclass(frozen=True)
+class Holdings(Columns):
+    """Templates, and vouched-for faces in reserve. Sorted by person, then id.
+
+    People are numbered from 0 without gaps, and each has at least one template.
+    """
+
+    person: Integers
+    in_use: Mask  # is a template
+    enrolled: Mask
+    vouched: Mask  # enrolled or confirmed; the rest were learned
+
+    @property
+    def people(self) -> int:
+        return int(self.person[-1]) + 1 if len(self) else 0
+
+
+class Matcher(Protocol):
+    """Scores and thresholds for one gallery at one moment. Safe to share between threads."""
+
+    def scores(self, probes: Floats, source: str = "") -> Floats:
+        """Normalised probes × people; higher is more alike. Rows do not affect each other."""
+
+    def threshold(self, rate: float, source: str = "", *, identify: bool = False) -> Threshold:
+        """The score that at most `rate` of strangers' attempts exceed.
+
+        An attempt is against one claimed person, or with `identify` against everybody.
+        """
+
+
+class Scorer(Protocol):
+    name: str
+
+    def summarise(self, holdings: Holdings) -> Floats:
+        """Profiles: k × people × length normalised vectors, all that matching needs of a person.
+
+        A person's profile depends on their own faces alone, so the index can replace one at a
+        time. If k varies between calls, the index pads by repeating the first vector.
+        """
+
+    def matcher(self, profiles: Floats, state: State, table: ImpostorTable | None) -> Matcher:
+        """`table` is None for an external model. `state` may be empty, or another policy's."""

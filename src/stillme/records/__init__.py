@@ -1,0 +1,30 @@
+"""The frozen values that pass between the floors and out to callers."""
+
+from stillme.records.faces import Box, Face, Floats, ImpostorTable, Integers, Mask
+from stillme.records.matches import Candidate, Event, Match, Threshold
+from stillme.records.people import Enrolment, Origin, Person, Sighting, Template
+from stillme.records.settings import Settings
+from stillme.records.updates import Change, Concern, Status, Update
+
+__all__ = [
+    "Box",
+    "Candidate",
+    "Change",
+    "Concern",
+    "Enrolment",
+    "Event",
+    "Face",
+    "Floats",
+    "ImpostorTable",
+    "Integers",
+    "Mask",
+    "Match",
+    "Origin",
+    "Person",
+    "Settings",
+    "Sighting",
+    "Status",
+    "Template",
+    "Threshold",
+    "Update",
+]

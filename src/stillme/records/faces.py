@@ -1,0 +1,59 @@
+"""What vision makes of a photo, and what is known of the model that made it."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Integers = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+
+class Box(NamedTuple):
+    """A face's corners, in pixels of the upright photo."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    @property
+    def area(self) -> int:
+        return (self.right - self.left) * (self.bottom - self.top)
+
+
+@dataclass(frozen=True, eq=False)
+class Face:
+    """One detected face. A bare vector is a face with nothing else known."""
+
+    vector: Floats = field(repr=False)  # as the model made it, not normalised
+    box: Box | None = None
+    landmarks: Floats | None = field(default=None, repr=False)  # 5 × (x, y)
+    confidence: float = 1.0  # the detector's
+    quality: float = 1.0  # 0 to 1
+    flaw: str | None = None  # why it is unfit to enrol, such as "too dark"
+    crop: bytes | None = field(default=None, repr=False)  # a small JPEG, enough to embed again
+
+
+@dataclass(frozen=True)
+class ImpostorTable:
+    """Cosines between single photos of different people: `rates[i]` of them exceed `scores[i]`."""
+
+    rates: tuple[float, ...]  # falling, from 0.5
+    scores: tuple[float, ...]
+    mean: float
+    deviation: float
+
+    def score_at(self, rate: float) -> float:
+        """The cosine that at most `rate` of impostors exceed, read on the strict side.
+
+        Between rows it is the stricter row; past the last, the tail's line is followed.
+        """
+        for row_rate, score in zip(self.rates, self.scores, strict=True):
+            if row_rate <= rate * (1 + 1e-9):
+                return score
+        tail = max(len(self.rates) - 4, 0)
+        slope = (self.scores[-1] - self.scores[tail]) / np.log(self.rates[tail] / self.rates[-1])
+        return min(1.0, float(self.scores[-1] + slope * np.log(self.rates[-1] / rate)))

@@ -1,0 +1,69 @@
+"""People and the faces that a gallery holds."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal
+
+from stillme.records.faces import Floats
+
+Origin = Literal["enrolled", "confirmed", "learned"]
+
+
+@dataclass(frozen=True)
+class Person:
+    id: int
+    name: str
+    details: dict[str, Any]
+    created_at: datetime
+    enrolled: int  # faces
+    templates: int
+    learned: int  # of the templates
+    last_seen: datetime | None
+
+
+@dataclass(frozen=True, eq=False)
+class Template:
+    """A face that a person holds. `in_use` is false for an enrolled face that is in reserve."""
+
+    id: int
+    person: str
+    vector: Floats = field(repr=False)  # normalised
+    origin: Origin
+    in_use: bool
+    quality: float
+    at: datetime
+    source: str | None
+    sighting: int | None
+    reason: str
+    has_crop: bool
+
+    @property
+    def learned(self) -> bool:
+        return self.origin != "enrolled"
+
+
+@dataclass(frozen=True)
+class Sighting:
+    id: int
+    at: datetime
+    source: str | None
+    claimed: str | None
+    nearest: str | None
+    accepted: bool
+    score: float
+    threshold: float
+    quality: float
+    has_crop: bool
+    held_for: str | None = None  # the person whom it may show, while it waits for review
+    held_reason: str | None = None
+
+
+@dataclass(frozen=True)
+class Enrolment:
+    """What enrolling did for one name."""
+
+    person: str
+    faces: tuple[int, ...] = ()  # an id for each sample, whether new or already held
+    added: int = 0
+    created: bool = False
+    error: str | None = None  # set by `enroll_many`, which goes on after a refusal

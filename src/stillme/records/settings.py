@@ -1,0 +1,60 @@
+"""A gallery's stored settings and their ranges."""
+
+from dataclasses import dataclass, fields
+from math import inf
+from numbers import Real
+from typing import Any, get_args
+
+from stillme.errors import SettingsError
+
+_RANGES = {
+    "max_templates": (1, 64),
+    "false_accept_rate": (1e-9, 0.1),
+    "threshold": (-inf, inf),
+    "sighting_days": (1e-9, 3650),
+    "max_sightings": (1, 1_000_000),
+    "event_days": (0, 3650),
+    "max_events": (1, 100_000_000),
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    model: str = "sface"
+    cropped: bool = False  # photos are already tight crops, so no detector runs
+    policy: str = "anchored"
+    scorer: str | None = None  # None: the one that the policy names
+    max_templates: int = 6
+    false_accept_rate: float = 0.001
+    threshold: float | None = None  # a fixed score, in place of the estimate
+    review_only: bool = False
+    keep_crops: bool = True
+    keep_stranger_crops: bool = False
+    sighting_days: float = 30.0
+    max_sightings: int = 5000
+    event_days: float = 90.0
+    max_events: int = 500_000
+
+    def __post_init__(self) -> None:
+        for setting in fields(self):
+            value = _as_declared(setting.name, getattr(self, setting.name), setting.type)
+            object.__setattr__(self, setting.name, value)
+            low, high = _RANGES.get(setting.name, (None, None))
+            if low is not None and value is not None and not low <= value <= high:
+                raise SettingsError(f"{setting.name} must be from {low:g} to {high:g}, not {value}")
+
+    def changed(self, **changes: Any) -> "Settings":
+        known = vars(self)
+        for name in changes.keys() - known.keys():
+            raise SettingsError(f"there is no setting {name!r}; choose from {', '.join(known)}")
+        return Settings(**known | changes)
+
+
+def _as_declared(name: str, value: Any, declared: Any) -> Any:
+    kind = (get_args(declared) or (declared,))[0]
+    if isinstance(value, bool) == (kind is bool):
+        if isinstance(value, Real) and (kind is float or (kind is int and value % 1 == 0)):
+            return kind(value)
+        if isinstance(value, declared):
+            return value
+    raise SettingsError(f"{name} must be of type {kind.__name__}, not {value!r}")

@@ -1,0 +1,53 @@
+"""What a gallery reports of its own changes and condition."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from stillme.records.matches import Threshold
+from stillme.records.settings import Settings
+
+
+@dataclass(frozen=True)
+class Change:
+    person: str
+    reason: str
+    sighting: int | None = None
+    template: int | None = None
+
+
+@dataclass(frozen=True)
+class Update:
+    """One run of the policy, or one `confirm`, `reject` or `reset`."""
+
+    id: int | None  # None when nothing was recorded: a dry run, or no new sightings
+    at: datetime
+    kind: str  # "update", "confirm", "reject" or "reset"
+    sightings: int = 0  # new since the update before
+    learned: tuple[Change, ...] = ()
+    dropped: tuple[Change, ...] = ()
+    held: tuple[Change, ...] = ()
+    undone: bool = False
+
+
+@dataclass(frozen=True)
+class Concern:
+    person: str
+    kind: str  # "drifting", "often missed" or "easily confused"
+    detail: str
+
+
+@dataclass(frozen=True)
+class Status:
+    settings: Settings
+    encrypted: bool
+    people: int
+    templates: int
+    learned: int
+    sightings: int
+    pending: int  # sightings that no update has seen
+    held: int
+    last_update: datetime | None
+    verify: Threshold
+    identify: Threshold
+    sources: dict[str, Threshold]  # each source's threshold for `verify`
+    concerns: tuple[Concern, ...]
