@@ -1,0 +1,49 @@
+"""The text that users give: names, sources and details."""
+
+import json
+import unicodedata
+from collections.abc import Mapping
+from typing import Any
+
+from stillme.errors import InputError, LimitError
+
+MAX_NAME = 200  # characters, for a source too
+MAX_DETAILS = 16_384  # characters, as JSON
+
+
+def clean_text(text: str, what: str) -> str:
+    """Composed, with white space trimmed and single."""
+    if not isinstance(text, str):
+        raise InputError(f"{what} must be text, not {type(text).__name__}")
+    cleaned = unicodedata.normalize("NFC", " ".join(text[: MAX_NAME * 8].split()))
+    if len(cleaned) > MAX_NAME or len(text) > MAX_NAME * 8:
+        raise LimitError(f"{what} has {len(text):,} characters; the limit is {MAX_NAME}")
+    if not cleaned.isprintable() and {"Cc", "Cs"} & set(map(unicodedata.category, cleaned)):
+        raise InputError(f"{what} holds a control character or broken Unicode: {cleaned!a}")
+    return cleaned
+
+
+def clean_name(name: str) -> str:
+    if not name_key(cleaned := clean_text(name, "the name")):
+        raise InputError("the name is empty")
+    return cleaned
+
+
+def name_key(name: str) -> str:
+    """Equal for two spellings of a name that differ only in case or in invisible marks."""
+    if name.isascii():
+        return name.lower()
+    letters = unicodedata.normalize("NFD", name).casefold()
+    visible = "".join(letter for letter in letters if unicodedata.category(letter) != "Cf")
+    return unicodedata.normalize("NFC", visible).strip()
+
+
+def dump_details(details: Mapping[str, Any]) -> str:
+    try:
+        dumped = json.dumps(dict(details), allow_nan=False, ensure_ascii=False)
+        dumped.encode()
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"details must be a mapping that JSON can hold: {error}") from None
+    if len(dumped) > MAX_DETAILS:
+        raise LimitError(f"details take {len(dumped):,} characters; the limit is {MAX_DETAILS:,}")
+    return dumped
