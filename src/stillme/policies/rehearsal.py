@@ -1,0 +1,128 @@
+"""A gallery's updates played out in memory, for experiments and the contract suite."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields, replace
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stillme.matching.protocol import NOBODY, Columns, Holdings, Matcher, Scorer, State
+from stillme.matching.vectors import unit
+from stillme.policies.checks import check_proposal
+from stillme.policies.classification import StudySnapshot
+from stillme.policies.protocol import Policy, Proposal, Sightings, Snapshot
+from stillme.records import ImpostorTable, Integers, Mask, Settings
+
+Rows = TypeVar("Rows", bound=Columns)
+
+
+@dataclass
+class Rehearsal:
+    """Faces come from one pool and are named by their row in it, so a caller knows who is who."""
+
+    policy: Policy
+    scorer: Scorer
+    pool: Columns
+    settings: Settings = field(default_factory=Settings)
+    table: ImpostorTable | None = None
+    picture: Callable[[int], NDArray[np.uint8] | None] = lambda face: None
+    guarded: bool = True  # false runs the papers' methods as published
+    state: State = field(default_factory=dict)
+
+    def enroll(self, faces: Integers, person: Integers) -> None:
+        """Start with these templates, given in order of person."""
+        flags = {name: np.ones(len(faces), bool) for name in ("in_use", "enrolled", "vouched")}
+        columns = vars(replace(self.pool.take(faces), ids=np.arange(len(faces)) + 1))
+        self.holdings, self.held = Holdings(**columns, person=person, **flags), faces
+        self.seen, self.state = faces[:0], {}
+        self._last_face, self._last_sighting = len(faces), 0
+        self.sightings = self._sightings(self.seen, NOBODY, True, "")
+
+    def see(
+        self,
+        faces: Integers,
+        claimed: Integers | int = NOBODY,
+        learnable: Mask | bool = True,
+        sources: NDArray[np.str_] | str = "",
+    ) -> None:
+        newest = slice(-self.settings.max_sightings, None)
+        arrivals = self._sightings(faces, claimed, learnable, sources)
+        self.sightings = _joined(self.sightings, arrivals).take(newest)
+        self.seen = np.concatenate([self.seen, faces])[newest]
+        self._last_sighting += len(faces)
+
+    def snapshot(self) -> Snapshot:
+        held, seen = self.held, self.seen
+        return (Snapshot if self.guarded else StudySnapshot)(
+            person_ids=np.arange(self.holdings.people) + 1,
+            holdings=self.holdings,
+            sightings=self.sightings,
+            scorer=self.scorer,
+            max_templates=self.settings.max_templates,
+            false_accept_rate=self.settings.false_accept_rate,
+            table=self.table,
+            threshold=self.settings.threshold,
+            held_picture=lambda row: self.picture(int(held[row])),
+            sighting_picture=lambda row: self.picture(int(seen[row])),
+        )
+
+    def matcher(self) -> Matcher:
+        return self.scorer.matcher(self.scorer.summarise(self.holdings), self.state, self.table)
+
+    def apply(self, snapshot: Snapshot, proposal: Proposal) -> None:
+        check_proposal(snapshot, proposal, self.policy.capped)
+        in_use = self.holdings.in_use.copy()
+        in_use[[move.face for move in proposal.drop]] = False
+        in_use[[move.face for move in proposal.restore]] = True
+        rows = np.array([step.sighting for step in proposal.learn], np.int64)
+
+        holdings = _joined(replace(self.holdings, in_use=in_use), self._learned(rows, proposal))
+        kept = np.flatnonzero(holdings.in_use | holdings.vouched)
+        kept = kept[np.argsort(holdings.person[kept], kind="stable")]
+        self.holdings = holdings.take(kept)
+        self.held = np.concatenate([self.held, self.seen[rows]])[kept]
+        self._last_face += len(rows)
+
+        learnable = self.sightings.learnable.copy()
+        learnable[rows] = False
+        fresh = np.zeros_like(learnable)
+        self.sightings = replace(self.sightings, fresh=fresh, learnable=learnable)
+        self.state = proposal.state
+
+    def _learned(self, rows: Integers, proposal: Proposal) -> Holdings:
+        source = self.sightings.take(rows)
+        for vector, step in zip(source.vectors, proposal.learn, strict=True):
+            if step.vector is not None:
+                vector[:] = unit(step.vector)
+        return Holdings(
+            self._last_face + 1 + np.arange(len(rows)),
+            *(source.vectors, source.lengths, source.quality, source.times),
+            person=np.array([step.person for step in proposal.learn], np.int64),
+            in_use=np.ones(len(rows), bool),
+            enrolled=np.zeros(len(rows), bool),
+            vouched=np.zeros(len(rows), bool),
+        )
+
+    def _sightings(
+        self,
+        faces: Integers,
+        claimed: Integers | int,
+        learnable: Mask | bool,
+        sources: NDArray[np.str_] | str,
+    ) -> Sightings:
+        count = len(faces)
+        return Sightings(
+            **vars(replace(self.pool.take(faces), ids=self._last_sighting + 1 + np.arange(count))),
+            sources=np.full(count, sources),
+            claimed=np.full(count, claimed),
+            fresh=np.ones(count, bool),
+            learnable=np.full(count, learnable),
+        )
+
+
+def _joined(first: Rows, second: Rows) -> Rows:
+    names = [column.name for column in fields(first)]
+    return replace(
+        first, **{n: np.concatenate([getattr(first, n), getattr(second, n)]) for n in names}
+    )

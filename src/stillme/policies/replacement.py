@@ -1,0 +1,64 @@
+"""Replacement at a fixed number of templates, after Freni, Marcialis and Roli (2008)."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from stillme.matching.protocol import State
+from stillme.policies.classification import groups
+from stillme.policies.protocol import Snapshot
+from stillme.policies.two_stage import Candidates, Selection, TwoStage
+
+
+@dataclass
+class Slot:
+    """A template's record. It is used when it is the nearest to an admitted sighting."""
+
+    candidate: int
+    seen: float
+    uses: int
+    last_used: float
+
+
+class Replacement(TwoStage, ABC):
+    """Admitted sightings enter in the order seen; when there is no room, each evicts a template."""
+
+    why_kept = "passed the update threshold"
+
+    @abstractmethod
+    def victim(self, slots: list[Slot], newcomer: Slot) -> Slot:
+        """The template to evict. `slots` are in order of age, oldest first."""
+
+    def select(self, candidates: Candidates, snapshot: Snapshot, state: State) -> Selection:
+        holdings, keep = snapshot.holdings, np.zeros(len(candidates.person), bool)
+        columns = (np.asarray(state.get(key, ())).tolist() for key in ("face", "uses", "last_used"))
+        usage = {face: (uses, last_used) for face, uses, last_used in zip(*columns, strict=True)}
+
+        held: dict[int, Slot] = {}  # by holdings row
+        for own in groups(candidates.person):
+            slots = []
+            for i in own[~candidates.new[own]].tolist():
+                row = int(candidates.row[i])
+                seen = float(holdings.times[row])
+                held[row] = Slot(i, seen, *usage.get(int(holdings.ids[row]), (0, seen)))
+                slots.append(held[row])
+            slots.sort(key=lambda slot: slot.seen)
+            for i in own[candidates.new[own]].tolist():
+                seen = float(snapshot.sightings.times[candidates.row[i]])
+                used, newcomer = held[int(candidates.nearest[i])], Slot(i, seen, 0, seen)
+                used.uses, used.last_used = used.uses + 1, max(used.last_used, seen)
+                if len(slots) >= snapshot.max_templates:
+                    slots.remove(self.victim(slots, newcomer))
+                slots.append(newcomer)
+            keep[[slot.candidate for slot in slots[-snapshot.max_templates :]]] = True
+
+        rows = [row for row, slot in held.items() if slot.uses and keep[slot.candidate]]
+        return Selection(
+            keep,
+            {
+                "face": holdings.ids[rows],
+                "uses": np.array([held[row].uses for row in rows], np.int64),
+                "last_used": np.array([held[row].last_used for row in rows], np.float64),
+            },
+        )
