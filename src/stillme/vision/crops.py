@@ -1,0 +1,93 @@
+"""A face with its surroundings, and the small JPEG that keeps it for any other model."""
+
+from dataclasses import dataclass
+from io import BytesIO
+from math import ceil, floor
+
+import numpy as np
+from PIL import Image
+
+from stillme.errors import PhotoError
+from stillme.records import Box
+from stillme.vision.detector import Detection
+from stillme.vision.photos import Photo
+
+_ROOM = 0.75  # from the face's centre to each edge, in face sizes
+_LARGEST_CROP = 192
+_QUALITY = 88
+_MARK = b"stillme "  # starts the JPEG comment that holds the box and the landmarks
+
+
+@dataclass(frozen=True, eq=False)
+class Cutout:
+    """The part of a photo around one face. It holds no reference to the rest."""
+
+    picture: Image.Image
+    face: Detection | None  # in `picture`; None when the whole of it is the face
+    box: Box  # in the photo
+    found: Detection | None  # in the photo
+
+    @classmethod
+    def around(cls, photo: Photo, found: Detection, size: int) -> "Cutout":
+        """Reduced by a whole factor, as long as the face keeps `size` pixels."""
+        shrink = max(found.size / size, 1)
+        picture, factor = photo.picture(shrink)
+        step = int(shrink / factor) or 1
+        (x, y), room = (found.centre / factor).tolist(), found.size * _ROOM / factor
+        region = _clipped(picture.size, x - room, y - room, x + room, y + room)
+        box = _clipped(
+            (picture.width * factor, picture.height * factor), *found.points[:2].ravel().tolist()
+        )
+        part = picture.reduce(step, region) if step > 1 else picture.crop(region)
+        face = found.mapped(1 / (factor * step), (-region.left / step, -region.top / step))
+        return cls(part, face, box, found)
+
+    @classmethod
+    def whole(cls, photo: Photo, size: int) -> "Cutout":
+        picture, factor = photo.picture(photo.pixels**0.5 / (2 * size))
+        box = Box(0, 0, picture.width * factor, picture.height * factor)
+        step = min(picture.size) // (2 * size)
+        return cls(picture.reduce(step) if step > 1 else picture, None, box, None)
+
+    @classmethod
+    def decode(cls, crop: bytes) -> "Cutout":
+        picture, _ = Photo(crop).picture()
+        comment, face = picture.info.get("comment", b""), None
+        if comment.startswith(_MARK):
+            try:
+                points = np.array(comment.removeprefix(_MARK).split(), np.float32).reshape(7, 2)
+            except ValueError as error:
+                raise PhotoError("the crop's landmarks are damaged") from error
+            face = Detection(points, 1.0)
+        return cls(picture, face, Box(0, 0, *picture.size), face)
+
+    def encode(self) -> bytes:
+        picture, face = self.picture, self.face
+        if (scale := _LARGEST_CROP / max(picture.size)) < 1:
+            size = (ceil(picture.width * scale - 1e-6), ceil(picture.height * scale - 1e-6))
+            picture = picture.resize(size, Image.Resampling.BILINEAR)
+            face = face and face.mapped(scale)
+        # Always given, so that a comment of the photo's own is never copied.
+        comment = b""
+        if face is not None:
+            comment = _MARK + b" ".join(b"%.1f" % value for value in face.points.ravel().tolist())
+        buffer = BytesIO()
+        picture.save(buffer, "JPEG", quality=_QUALITY, comment=comment)
+        return buffer.getvalue()
+
+    def face_region(self, share: float = 1.0) -> Box:
+        """The middle `share` of the face's box, in `picture`."""
+        if self.face is None:
+            centre = sides = np.array(self.picture.size) / 2
+            sides = sides * 2
+        else:
+            centre, sides = self.face.centre, self.face.sides
+        (x, y), (across, down) = centre.tolist(), (sides * share / 2).tolist()
+        return _clipped(self.picture.size, x - across, y - down, x + across, y + down)
+
+
+def _clipped(size: tuple[int, int], left: float, top: float, right: float, bottom: float) -> Box:
+    """At least one pixel, all of it inside a picture of that size."""
+    width, height = size
+    x, y = min(max(floor(left), 0), width - 1), min(max(floor(top), 0), height - 1)
+    return Box(x, y, max(min(ceil(right), width), x + 1), max(min(ceil(bottom), height), y + 1))

@@ -1,0 +1,106 @@
+"""YuNet on one picture at one scale."""
+
+from dataclasses import dataclass
+from functools import lru_cache, partial
+
+import numpy as np
+from PIL import Image
+
+from stillme.records import Floats
+from stillme.vision.graphs import STRIDES, detector_graph
+from stillme.vision.runtime import Network
+from stillme.vision.weights import DETECTOR
+
+_SAME_FACE = 0.3  # overlap, as intersection over union
+_INSIDE = 0.7  # overlap, as a share of the smaller box
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    points: Floats  # 7 × (x, y): the box's two corners, both eyes, the nose, the mouth's corners
+    confidence: float
+
+    @property
+    def landmarks(self) -> Floats:
+        return self.points[2:]
+
+    @property
+    def centre(self) -> Floats:
+        centre: Floats = (self.points[0] + self.points[1]) / 2
+        return centre
+
+    @property
+    def sides(self) -> Floats:
+        sides: Floats = self.points[1] - self.points[0]
+        return sides
+
+    @property
+    def size(self) -> float:
+        """The longer side of the box."""
+        return float(max(self.sides.tolist()))
+
+    def mapped(self, scale: float, offset: tuple[float, float] = (0, 0)) -> "Detection":
+        points = self.points * np.float32(scale) + np.array(offset, np.float32)
+        return Detection(points, self.confidence)
+
+
+class Detector:
+    """Takes pictures of any size, or only squares of `side`, which is faster."""
+
+    def __init__(self, threads: int, side: int = -1) -> None:
+        build = partial(detector_graph, DETECTOR.checked(), side, side)
+        self._network = Network(f"{DETECTOR.sha256} {side}", build, threads, "f32")
+
+    def __call__(self, picture: Image.Image, least: float) -> list[Detection]:
+        """The faces with a confidence of at least `least`, surest first."""
+        width, height = (-(-side // STRIDES[-1]) * STRIDES[-1] for side in picture.size)
+        if picture.size != (width, height):
+            picture = picture.crop((0, 0, width, height))
+        squares, offsets = self._network(np.array(picture)[None])
+        hits = np.flatnonzero(squares > least**2)
+        if not len(hits):
+            return []
+        cells, offsets = _cells(width, height)[hits], offsets[0, hits].reshape(-1, 7, 2)
+        points = offsets + cells[:, None, :2]
+        half = np.exp(offsets[:, 1]) / 2
+        points[:, 1] = points[:, 0] + half
+        points[:, 0] -= half
+        points *= cells[:, None, 2:]
+        confidences = np.sqrt(squares.ravel()[hits])
+        return [
+            Detection(points[index], float(confidences[index]))
+            for index in _suppress(points[:, :2], confidences)
+        ]
+
+
+def distinct(detections: list[Detection]) -> list[Detection]:
+    """The surest detection of each face."""
+    if len(detections) < 2:
+        return detections
+    boxes = np.array([each.points[:2] for each in detections])
+    confidences = np.array([each.confidence for each in detections], np.float32)
+    return [detections[index] for index in _suppress(boxes, confidences)]
+
+
+def _suppress(boxes: Floats, confidences: Floats) -> list[int]:
+    areas = (boxes[:, 1] - boxes[:, 0]).prod(axis=1)
+    order, kept = np.argsort(-confidences, kind="stable"), []
+    while len(order):
+        best, rest = order[0], order[1:]
+        kept.append(int(best))
+        low = np.maximum(boxes[best, 0], boxes[rest, 0])
+        high = np.minimum(boxes[best, 1], boxes[rest, 1])
+        shared = np.maximum(high - low, 0).prod(axis=1)
+        apart = shared <= _SAME_FACE * (areas[best] + areas[rest] - shared)
+        order = rest[apart & (shared <= _INSIDE * np.minimum(areas[best], areas[rest]))]
+    return kept
+
+
+@lru_cache(maxsize=16)
+def _cells(width: int, height: int) -> Floats:
+    """Each output cell's column, row and stride."""
+    levels = []
+    for stride in STRIDES:
+        rows, columns = np.mgrid[: height // stride, : width // stride]
+        levels.append(np.stack([columns, rows, np.full_like(rows, stride)], -1).reshape(-1, 3))
+    return np.concatenate(levels).astype(np.float32)

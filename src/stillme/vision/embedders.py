@@ -1,0 +1,43 @@
+"""Framed faces to vectors, by a network."""
+
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stillme.errors import ModelError
+from stillme.records import Floats
+from stillme.vision.graphs import embedder_graph
+from stillme.vision.runtime import Network, cpu_has, last_line
+from stillme.vision.spec import Recipe
+from stillme.vision.weights import Weights
+
+
+class NetworkEmbedder:
+    def __init__(self, weights: Weights, recipe: Recipe, threads: int) -> None:
+        self._recipe, self._path = recipe, weights.checked()
+        self._network = Network(
+            f"{weights.checksum()} {recipe}",
+            partial(embedder_graph, self._path, recipe, 1),
+            threads,
+            "bf16" if cpu_has("BF16") else "f32",
+        )
+
+    def __call__(self, faces: NDArray[np.uint8]) -> Floats:
+        batch = network_input(faces, self._recipe)
+        try:
+            return np.stack([self._network(face[None])[0].ravel() for face in batch])
+        except RuntimeError as error:
+            raise ModelError(f"cannot run {self._path}: {last_line(error)}") from error
+
+
+def network_input(faces: NDArray[np.uint8], recipe: Recipe) -> Floats:
+    """From faces × height × width × RGB."""
+    ordered = faces[..., ::-1] if recipe.colour == "bgr" else faces
+    batch = np.ascontiguousarray(ordered.transpose(0, 3, 1, 2), np.float32)
+    if recipe.standardise:
+        batch -= batch.mean(axis=(1, 2, 3), keepdims=True)
+        batch /= np.maximum(batch.std(axis=(1, 2, 3), keepdims=True), batch[0].size ** -0.5)
+    batch -= np.array(recipe.mean, np.float32)[:, None, None]
+    batch /= np.array(recipe.deviation, np.float32)[:, None, None]
+    return batch if recipe.layout == "nchw" else np.ascontiguousarray(batch.transpose(0, 2, 3, 1))

@@ -1,0 +1,139 @@
+"""Any photo as an upright RGB picture, decoded no finer than is needed."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BytesIO
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from PIL import ExifTags, Image, UnidentifiedImageError
+
+from stillme.errors import LimitError, PhotoError, StillmeError
+from stillme.vision.limits import MAX_BYTES, MAX_PIXELS
+
+# Not every format that Pillow knows: some start other programs.
+_FORMATS = ("JPEG", "PNG", "PPM", "BMP", "GIF", "WEBP", "TIFF", "AVIF")
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+
+class Photo:
+    """A path, encoded bytes, a PIL image or an RGB array. A PhotoError names it and the cause."""
+
+    def __init__(self, source: Any) -> None:
+        is_path = isinstance(source, str | os.PathLike)
+        self.name = os.fsdecode(source) if is_path else "the photo"
+        self._source = source
+        self._decoded: tuple[Image.Image, int] | None = None
+        with self._opened() as image:
+            self.pixels = image.width * image.height
+            self._scalable = image is not source and image.format in ("JPEG", "MPO")
+
+    def picture(self, shrink: float = 1) -> tuple[Image.Image, int]:
+        """The picture, smaller by at most `shrink`, and the factor by which it is smaller.
+
+        A JPEG decodes faster, and in less memory, at a half, a quarter or an eighth.
+        """
+        factor = max(f for f in (1, 2, 4, 8) if f == 1 or (self._scalable and f <= shrink))
+        if self._decoded is None or self._decoded[1] > factor:
+            with self._opened() as image:
+                width, height = image.size
+                if factor > 1:
+                    image.draft(None, (max(width // factor, 1), max(height // factor, 1)))
+                factor = round(width / image.width)
+                image.load()
+                turn = _TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+                picture = _as_rgb(image)
+                self._decoded = picture if turn is None else picture.transpose(turn), factor
+        return self._decoded
+
+    @contextmanager
+    def _opened(self) -> Iterator[Image.Image]:
+        source = self._source
+        try:
+            if isinstance(source, Image.Image):
+                yield self._within_limit(source)
+            elif isinstance(source, np.ndarray):
+                self._source = self._from_array(source)
+                yield self._source
+            elif isinstance(source, bytes | bytearray | memoryview):
+                yield self._open(BytesIO(source), len(source))
+            elif isinstance(source, str | os.PathLike):
+                with Path(source).open("rb") as file:
+                    yield self._open(file, os.fstat(file.fileno()).st_size)
+            else:
+                raise PhotoError(
+                    "a photo is a path, encoded bytes, a PIL image or an RGB array, "
+                    f"not {type(source).__name__}"
+                )
+        except StillmeError:
+            raise
+        except UnidentifiedImageError as error:
+            raise PhotoError(
+                f"{self.name} is not an image, or is cut short; the formats are "
+                f"{', '.join(_FORMATS)} and HEIC"
+            ) from error
+        except Image.DecompressionBombError as error:
+            raise LimitError(f"{self.name} is over the limit of {MAX_PIXELS:,} pixels") from error
+        except Exception as error:  # decoders raise nearly anything on damaged input
+            if isinstance(error, OSError) and error.filename is not None:
+                raise PhotoError(f"cannot read {self.name}: {error.strerror}") from error
+            raise PhotoError(f"{self.name} is damaged: {error}") from error
+
+    def _open(self, file: BinaryIO, size: int) -> Image.Image:
+        if size > MAX_BYTES:
+            raise LimitError(f"{self.name} has {size:,} bytes; the limit is {MAX_BYTES:,}")
+        head = file.read(12)
+        if not head:
+            raise PhotoError(f"{self.name} is empty")
+        formats: tuple[str, ...] = _FORMATS
+        if head[4:8] == b"ftyp":  # only then is the HEIC plugin worth its import time
+            import pillow_heif
+
+            pillow_heif.register_heif_opener()
+            formats += ("HEIF",)
+        return self._within_limit(Image.open(file, formats=formats))
+
+    def _from_array(self, array: np.ndarray[Any, Any]) -> Image.Image:
+        shaped = array.ndim == 2 or (array.ndim == 3 and array.shape[2] in (3, 4))
+        if array.dtype != np.uint8 or not shaped:
+            raise PhotoError(
+                "an RGB array is uint8 of shape (height, width, 3), "
+                f"not {array.dtype} of shape {array.shape}"
+            )
+        self._check_size(array.shape[1], array.shape[0])
+        return Image.fromarray(array)
+
+    def _within_limit(self, image: Image.Image) -> Image.Image:
+        self._check_size(*image.size)
+        return image
+
+    def _check_size(self, width: int, height: int) -> None:
+        if width * height == 0:
+            raise PhotoError(f"{self.name} has no pixels")
+        if width * height > MAX_PIXELS:
+            raise LimitError(
+                f"{self.name} has {width}×{height} pixels; the limit is {MAX_PIXELS:,}"
+            )
+
+
+def _as_rgb(image: Image.Image) -> Image.Image:
+    if image.mode.startswith(("I", "F")):
+        # Pillow would clip. Deep files often fill only 10 or 12 of their bits.
+        values = np.asarray(image, np.float32)
+        full = 2 ** np.ceil(np.log2(max(float(values.max()), 1)))
+        image = Image.fromarray((values * np.float32(255 / full)).clip(0).astype(np.uint8))
+    if image.has_transparency_data:  # what a viewer cannot see must not be matched
+        layer = image.convert("RGBA")
+        image = Image.new("RGB", image.size, "grey")
+        image.paste(layer, mask=layer)
+    return image if image.mode == "RGB" else image.convert("RGB")

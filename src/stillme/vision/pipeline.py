@@ -1,0 +1,90 @@
+"""The steps from a photo to its faces, with the models loaded."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stillme.errors import ModelError, NoFaceError
+from stillme.records import Face, Floats
+from stillme.vision.bsif import BsifEmbedder, load_filters
+from stillme.vision.crops import Cutout
+from stillme.vision.embedders import NetworkEmbedder
+from stillme.vision.framing import frame
+from stillme.vision.photos import Photo
+from stillme.vision.quality import judge
+from stillme.vision.runtime import cores
+from stillme.vision.search import FaceSearch
+from stillme.vision.spec import ModelSpec, Recipe
+from stillme.vision.weights import DETECTOR, Weights
+
+Embedder = Callable[[NDArray[np.uint8]], Floats]
+
+_MOST_THREADS = 4  # by default; these networks are too small to gain from more
+
+
+class Pipeline:
+    def __init__(self, spec: ModelSpec, cropped: bool, threads: int | None) -> None:
+        if spec.weights is None:
+            raise ModelError(f"the model {spec.name} takes vectors, not photos")
+        threads = threads or min(cores(), _MOST_THREADS)
+        self._spec = spec
+        self.search = None if cropped else _search(DETECTOR.checked(), threads)
+        spec.weights.checked()
+        self._embed = _embedder(spec.weights, spec.weights.checksum(), spec.recipe, threads)
+
+    def locate(self, source: Any, limit: int | None = None) -> list[Cutout]:
+        photo, size = Photo(source), self._spec.recipe.size
+        if self.search is None:
+            return [Cutout.whole(photo, size)]
+        return [Cutout.around(photo, found, size) for found in self.search(photo, limit)]
+
+    def describe(self, cutouts: Sequence[Cutout]) -> list[Face]:
+        return [
+            Face(
+                vector,
+                cutout.box,
+                cutout.found.landmarks if cutout.found else None,
+                cutout.found.confidence if cutout.found else 1.0,
+                *judge(cutout),
+                cutout.encode(),
+            )
+            for cutout, vector in zip(cutouts, self.embed(cutouts), strict=True)
+        ]
+
+    def embed(self, cutouts: Sequence[Cutout]) -> Floats:
+        spec = self._spec
+        if not cutouts:
+            return np.zeros((0, spec.length or 0), np.float32)
+        vectors = self._embed(np.stack([frame(c.picture, c.face, spec.recipe) for c in cutouts]))
+        if spec.length not in (None, vectors.shape[1]):
+            raise ModelError(
+                f"the model {spec.name} gave {vectors.shape[1]} values, expected {spec.length}"
+            )
+        return vectors
+
+    def restore(self, crop: bytes) -> Cutout:
+        """A stored crop as this pipeline would have cut it, whichever kind made it."""
+        cutout = Cutout.decode(crop)
+        if (cutout.face is None) == (self.search is None):
+            return cutout
+        source = cutout.picture.crop(cutout.face_region())
+        for found in self.locate(source, 1):
+            return found
+        raise NoFaceError("no face was found in a stored crop")
+
+
+# Readers share compiled networks, so that a second gallery in a process costs nothing.
+@lru_cache(maxsize=4)
+def _search(_checked: Path, threads: int) -> FaceSearch:
+    return FaceSearch(threads)
+
+
+@lru_cache(maxsize=4)
+def _embedder(weights: Weights, _checksum: str, recipe: Recipe, threads: int) -> Embedder:
+    if recipe.kind == "bsif":
+        return BsifEmbedder(load_filters(weights.checked()), recipe)
+    return NetworkEmbedder(weights, recipe, threads)

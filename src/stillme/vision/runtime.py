@@ -1,0 +1,111 @@
+"""OpenVINO, loaded without its telemetry, and networks that many threads can run at once."""
+
+import hashlib
+import os
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+from platformdirs import user_cache_path
+
+from stillme.errors import ModelError
+
+_CONVERTER = "openvino.tools.ovc"
+_loading = threading.Lock()
+
+
+@cache
+def openvino() -> Any:
+    """The package, without its model converter, whose import sends a usage event."""
+    with _loading:
+        blocked = _CONVERTER not in sys.modules
+        if blocked:
+            sys.modules[_CONVERTER] = None  # type: ignore[assignment]
+        try:
+            import openvino
+        finally:
+            if blocked:
+                del sys.modules[_CONVERTER]
+    return openvino
+
+
+@cache
+def core() -> Any:
+    return openvino().Core()
+
+
+def cpu_has(capability: str) -> bool:
+    return capability in core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+
+
+def cores() -> int:
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
+class Network:
+    """A graph with one input, compiled at first use and kept on disk for the next process.
+
+    A compiled graph serves one call at a time, so each concurrent caller gets a copy, up to
+    what the cores can run. `key` must name all that `build` depends on.
+    """
+
+    def __init__(self, key: str, build: Callable[[], Any], threads: int, precision: str) -> None:
+        self._key, self._build = key, build
+        self._config = {
+            "INFERENCE_PRECISION_HINT": precision,
+            "INFERENCE_NUM_THREADS": threads,
+            "NUM_STREAMS": 1,
+            "ENABLE_CPU_PINNING": False,
+        }
+        self._idle: list[Any] = []
+        self._slots = threading.Semaphore(max(1, cores() // threads))
+        self._compiling = threading.Lock()
+
+    def __call__(self, batch: NDArray[Any]) -> list[NDArray[Any]]:
+        with self._slots:
+            try:
+                request = self._idle.pop()
+            except IndexError:
+                with self._compiling:
+                    request = self._compile().create_infer_request()
+            try:
+                return list(request.infer(batch, share_inputs=True).to_tuple())
+            finally:
+                self._idle.append(request)
+
+    def _compile(self) -> Any:
+        path = self._cache_path()
+        with suppress(OSError, RuntimeError):  # the cache only saves time
+            blob = path.read_bytes()
+            return core().import_model(blob, "CPU", self._config)
+        try:
+            compiled = core().compile_model(self._build(), "CPU", self._config)
+        except RuntimeError as error:
+            raise ModelError(f"cannot compile the model: {last_line(error)}") from error
+        with suppress(OSError, RuntimeError):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            partial = path.with_suffix(f".{os.getpid()}")
+            partial.write_bytes(compiled.export_model().getbuffer())
+            partial.replace(path)
+        return compiled
+
+    def _cache_path(self) -> Path:
+        device = [
+            core().get_property("CPU", name)
+            for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")
+        ]
+        builders = (Path(__file__).parent / "graphs.py").read_bytes()
+        identity = repr((self._key, self._config, device, openvino().__version__, builders))
+        name = hashlib.sha256(identity.encode()).hexdigest()[:32]
+        return user_cache_path("stillme") / "compiled" / name
+
+
+def last_line(error: Exception) -> str:
+    """OpenVINO's messages start with the source files they passed through."""
+    return (str(error).strip().splitlines() or [type(error).__name__])[-1]

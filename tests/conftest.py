@@ -1,0 +1,20 @@
+import pytest
+
+from stillme.vision.orl import orl_photo
+from tests.support.assets import default_models
+
+
+@pytest.fixture(scope="session")
+def models():
+    """The folder of test models, named in STILLME_MODELS for this process and its children."""
+    folder = default_models()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("STILLME_MODELS", str(folder))
+        patch.setenv("XDG_CACHE_HOME", str(folder.parent))  # compiled networks
+        yield folder
+
+
+@pytest.fixture(scope="session")
+def orl():
+    """`orl(person, photo)` is the path of an ORL face: 40 people, 10 photos each, from 1."""
+    return orl_photo
