@@ -4,9 +4,10 @@ from stillme.records.faces import Box, Face, Floats, ImpostorTable, Integers, Ma
 from stillme.records.matches import Candidate, Event, Match, Threshold
 from stillme.records.people import Enrolment, Origin, Person, Sighting, Template
 from stillme.records.settings import Settings
-from stillme.records.updates import Change, Concern, Status, Update
+from stillme.records.updates import Benefit, Change, Concern, Status, Update
 
 __all__ = [
+    "Benefit",
     "Box",
     "Candidate",
     "Change",

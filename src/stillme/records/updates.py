@@ -37,6 +37,15 @@ class Concern:
 
 
 @dataclass(frozen=True)
+class Benefit:
+    """Of the recent sightings, how many were accepted, and how many would have been anyway."""
+
+    sightings: int
+    accepted: int
+    accepted_without_learning: int
+
+
+@dataclass(frozen=True)
 class Status:
     settings: Settings
     encrypted: bool

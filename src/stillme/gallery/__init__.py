@@ -1,0 +1,25 @@
+"""The one facade. Each part orders the steps of one kind of work; none holds maths or SQL."""
+
+from stillme.gallery.custody import Custody
+from stillme.gallery.enrolment import Enrolling
+from stillme.gallery.erasure import Erasing
+from stillme.gallery.learning import Learning
+from stillme.gallery.oversight import Oversight
+from stillme.gallery.recognition import Recognising
+from stillme.gallery.reports import Reporting
+from stillme.gallery.roster import Roster
+from stillme.gallery.samples import Sample
+
+__all__ = ["Gallery", "Sample"]
+
+
+class Gallery(Enrolling, Recognising, Learning, Oversight, Roster, Erasing, Reporting, Custody):
+    """People, their templates, recent sightings, updates and settings, in one database.
+
+    It is safe to share between threads, and several processes may open the same one.
+
+    >>> with Gallery(":memory:", model="external:mine", threshold=0.8) as gallery:
+    ...     _ = gallery.enroll("Ada", [1.0, 0.0, 0.1])
+    ...     gallery.verify("Ada", [0.9, 0.1, 0.1]).person
+    'Ada'
+    """

@@ -1,0 +1,182 @@
+"""Opening a gallery, its settings, and the transactions that every other part uses."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, Self
+
+from stillme.errors import SettingsError, StorageError
+from stillme.gallery import snapshots
+from stillme.gallery.edits import Edits
+from stillme.gallery.index import Index, View
+from stillme.gallery.samples import Sample, faces_in
+from stillme.gallery.setup import Setup
+from stillme.matching.likeness import Likeness
+from stillme.policies import find_policy
+from stillme.policies.protocol import Policy
+from stillme.records import Face, Settings
+from stillme.store import Header, Store, Transaction, faces, people, retention, sightings
+from stillme.store.transaction import dump_settings
+from stillme.vision import find_model
+
+_SWEEP_EVERY = 60  # seconds
+_FIXED_BY_VECTORS = ("model", "cropped")
+
+
+class Core:
+    def __init__(
+        self,
+        location: str | os.PathLike[str],
+        *,
+        model: str | None = None,
+        policy: str | Policy | None = None,
+        max_templates: int | None = None,
+        false_accept_rate: float | None = None,
+        key: str | None = None,
+        create: bool = True,
+        threads: int | None = None,
+        **settings: Any,
+    ) -> None:
+        """Open or create the gallery at a path, ":memory:" or a postgresql:// URL.
+
+        Any field of `Settings` may be given. They are stored, so reopening needs none, and one
+        that differs is an error. `key` defaults to STILLME_KEY. `threads` bounds the cores
+        that one photo uses.
+        """
+        self._threads, self._index, self._next_sweep = threads, Index(), 0.0
+        self._own_policy, name = _named(policy)
+        given = {"model": model and find_model(model).name, "policy": name, "max_templates": max_templates}
+        given |= {"false_accept_rate": false_accept_rate, **settings}
+        given = {setting: value for setting, value in given.items() if value is not None}
+        wanted = self._setup = Setup.of(Settings().changed(**given), self._own_policy, threads)
+
+        def new() -> Header:
+            return Header(dump_settings(wanted.settings), wanted.signature, wanted.model.length)
+
+        key = os.environ.get("STILLME_KEY", "") if key is None else key
+        self.store = Store(os.fspath(location), key, new if create else None)
+        try:
+            with self._read() as tx:
+                _require_agreement(
+                    tx.settings, {name: vars(wanted.settings)[name] for name in given}
+                )
+                self._setup_in(tx)
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self.store.close()
+        self._index = Index()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @property
+    def settings(self) -> Settings:
+        with self._read() as tx:
+            return tx.settings
+
+    def configure(self, **changes: Any) -> Settings:
+        """Change stored settings. Crops or sightings that they no longer allow are erased."""
+        own_policy = self._own_policy
+        if changes.get("policy") is not None:
+            own_policy, changes["policy"] = _named(changes["policy"])
+        with self._write() as tx:
+            old, new = tx.settings, tx.settings.changed(**changes)
+            if new == old and own_policy is self._own_policy:
+                return old
+            _require_agreement(old, {name: vars(new)[name] for name in _FIXED_BY_VECTORS})
+            setup = Setup.of(new, own_policy, self._threads)
+            tx.header.settings = dump_settings(new)
+            _apply_settings(tx, setup, old)
+        self._own_policy, self._setup = own_policy, setup
+        self.sweep()
+        return new
+
+    def faces(self, sample: Sample, *, limit: int | None = None) -> list[Face]:
+        """The faces in a photo, largest first. Each is a sample in its own right."""
+        return faces_in(sample, self._current_setup().reader, limit)
+
+    def sweep(self) -> None:
+        """Erase what has expired. Any other call does this too, once a minute."""
+        self._next_sweep = time.time() + _SWEEP_EVERY
+        with self.store.read() as tx:
+            expired, due = retention.anything_expired(tx), tx.header.scrub_after
+        if expired:
+            with self.store.write() as tx:
+                retention.expire(tx)
+        if expired or (due is not None and due <= time.time()):
+            self.store.scrub()
+
+    def _sweep_if_due(self) -> None:
+        if time.time() >= self._next_sweep:
+            with suppress(StorageError):  # a full disk must not stop the gallery being read
+                self.sweep()
+
+    @contextmanager
+    def _read(self) -> Iterator[Transaction]:
+        self._sweep_if_due()
+        with self.store.read() as tx:
+            yield tx
+
+    @contextmanager
+    def _write(self, *, durable: bool = True) -> Iterator[Transaction]:
+        self._sweep_if_due()
+        with self.store.write(durable=durable) as tx:
+            yield tx
+
+    def _setup_in(self, tx: Transaction) -> Setup:
+        setup = self._setup
+        if setup.settings != tx.settings:
+            setup = self._setup = Setup.of(tx.settings, self._own_policy, self._threads)
+        return setup
+
+    def _current_setup(self) -> Setup:
+        with self._read() as tx:
+            setup = self._setup_in(tx)
+            setup.require_signature(tx.header.signature)
+        return setup
+
+    def _likeness(self, tx: Transaction) -> Likeness:
+        return snapshots.likeness_in(tx, self._setup_in(tx))
+
+    def _view(self, tx: Transaction) -> View:
+        return self._index.view(tx, self._setup_in(tx))
+
+
+def _named(policy: str | Policy | None) -> tuple[Policy | None, str | None]:
+    found = find_policy(policy) if isinstance(policy, str) else policy
+    if found is not None and not all(hasattr(found, part) for part in ("name", "update")):
+        raise SettingsError(f"policy must be a name or a policy object, not {policy!r}")
+    return found, found and found.name
+
+
+def _require_agreement(stored: Settings, given: dict[str, Any]) -> None:
+    for name, value in given.items():
+        if value != (kept := vars(stored)[name]):
+            way = "`stillme reembed`" if name in _FIXED_BY_VECTORS else "`stillme config`"
+            raise SettingsError(
+                f"this gallery's {name} is {kept!r}, not {value!r}: change it with {way}"
+            )
+
+
+def _apply_settings(tx: Transaction, setup: Setup, old: Settings) -> None:
+    new = setup.settings
+    tx.reload_indexes()
+    if (new.max_templates, new.policy) != (old.max_templates, old.policy):
+        Edits(tx, setup).choose_again(people.all_ids(tx), "the settings changed")
+    if (new.policy, new.scorer) != (old.policy, old.scorer):
+        snapshots.rebuild_state(tx, setup)
+    if old.keep_crops and not new.keep_crops:
+        faces.remove_crops(tx)
+        sightings.remove_crops(tx)
+        retention.erase_soon(tx)
+    if old.keep_stranger_crops and not new.keep_stranger_crops:
+        sightings.remove_crops(tx, strangers_only=True)
+        retention.erase_soon(tx)
+    retention.trim(tx)

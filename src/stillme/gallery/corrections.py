@@ -1,0 +1,81 @@
+"""The steps of confirming and rejecting a face."""
+
+import numpy as np
+
+from stillme.errors import ConflictError, NotFoundError
+from stillme.gallery.edits import Edits
+from stillme.matching.likeness import Likeness
+from stillme.policies.bars import barred
+from stillme.store import Transaction, faces, sightings
+from stillme.store.faces import NewFace
+from stillme.store.schema import Standing
+
+MAX_CONFIRMED, MAX_REJECTED = 12, 50  # a person; the oldest give way
+
+
+def find_sighting(tx: Transaction, sighting: int) -> NewFace:
+    """From the buffer, or from the face that it became."""
+    if face := sightings.as_faces(tx, [sighting], "confirmed").get(sighting):
+        return face
+    for template in faces.describe(tx, sighting_id=sighting):
+        return faces.load(tx, template.id, "confirmed")
+    raise NotFoundError(f"there is no sighting {sighting}; it may have expired")
+
+
+def confirm_sighting(
+    edits: Edits, sighting: int, person: int, likeness: Likeness, reason: str
+) -> None:
+    tx, face = edits.tx, find_sighting(edits.tx, sighting)
+    sightings.settle(tx, [sighting], reviewed=True)
+    for template in faces.describe(tx, sighting_id=sighting):
+        owner = faces.owner(tx, template.id)
+        if owner != person:
+            reject_face(edits, template.id, likeness, "it was confirmed as somebody else")
+        elif template.origin == "learned":
+            _, held = faces.holdings(tx, [person])
+            row = held.ids.tolist().index(template.id)
+            edits.move(person, held, row, Standing.DROPPED, "it is kept as a confirmed face")
+        else:
+            return
+    _, held = faces.holdings(tx, [person])
+    if not held.enrolled.any():
+        raise ConflictError("enrol a face for this person before confirming one")
+    for row in np.flatnonzero(held.vouched & ~held.enrolled)[: 1 - MAX_CONFIRMED].tolist():
+        edits.move(person, held, row, Standing.DROPPED, "newer faces were confirmed")
+    added = edits.add(person, face, reason)
+    edits.choose_again([person], "a face was confirmed", required=[added])
+
+
+def reject_face(edits: Edits, face: int, likeness: Likeness, reason: str) -> None:
+    person = faces.owner(edits.tx, face)
+    _, held = faces.holdings(edits.tx, [person])
+    row = held.ids.tolist().index(face)
+    if held.enrolled[row] and held.enrolled.sum() == 1:
+        raise ConflictError("that is the person's only enrolled face: enrol another first")
+    edits.move(person, held, row, Standing.REJECTED, reason)
+    _withdraw_lessons(edits, person, held.vectors[row], likeness)
+    if held.vouched[row]:
+        edits.choose_again([person], "a face was rejected")
+
+
+def reject_sighting(edits: Edits, sighting: int, likeness: Likeness) -> None:
+    tx = edits.tx
+    if became := faces.describe(tx, sighting_id=sighting):
+        reject_face(edits, became[0].id, likeness, "rejected")
+    else:
+        face, person = find_sighting(tx, sighting), sightings.suspect(tx, sighting)
+        edits.add(person, face._replace(origin="learned"), "rejected", Standing.REJECTED)
+        _withdraw_lessons(edits, person, face.vector, likeness)
+    sightings.settle(tx, [sighting], reviewed=True, accepted=False)
+
+
+def _withdraw_lessons(edits: Edits, person: int, rejected: np.ndarray, likeness: Likeness) -> None:
+    """Drop the learned faces that clearly show whoever the rejected face shows."""
+    edits.save()
+    _, held = faces.holdings(edits.tx, [person])
+    vouched, margin = held.vectors[held.vouched], likeness.table.deviation
+    taught = barred(held.vectors, vouched, rejected[None], vouched[:0], likeness, margin)
+    for row in np.flatnonzero(taught & ~held.vouched).tolist():
+        edits.move(person, held, row, Standing.DROPPED, "it resembles a rejected face")
+    edits.repair([person], "a face was rejected")
+    faces.keep_newest_rejected(edits.tx, person, MAX_REJECTED)

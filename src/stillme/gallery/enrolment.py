@@ -1,0 +1,186 @@
+"""Enrolling, one person at a time or in bulk."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from typing import Any
+
+from stillme.errors import (
+    EnrolmentError,
+    InputError,
+    LimitError,
+    NoFaceError,
+    PoorFaceError,
+    SeveralFacesError,
+    StillmeError,
+    VectorError,
+)
+from stillme.gallery.core import Core
+from stillme.gallery.edits import Edits
+from stillme.gallery.samples import Sample, faces_in, normalised
+from stillme.gallery.screening import MAX_ENROLLED, Applicant, by_name, screen
+from stillme.gallery.setup import Setup
+from stillme.matching.protocol import NOBODY
+from stillme.records import Enrolment, Face
+from stillme.records.text import clean_name, dump_details, name_key
+from stillme.store import Transaction, faces, people
+from stillme.store.faces import NewFace
+
+_CHUNK = 1000  # samples a transaction
+# Comparing every new face with everybody costs the square of the size of an import.
+FULLY_COMPARED = 20_000
+
+
+class Enrolling(Core):
+    def enroll(
+        self,
+        name: str,
+        *samples: Sample,
+        face: int | None = None,
+        force: bool = False,
+        details: Mapping[str, Any] | None = None,
+    ) -> Enrolment:
+        """Add a person, or more faces to one. All or nothing; a face already held adds nothing.
+
+        `face` picks one of several in a photo, from 1 for the largest. `force` enrols a face
+        that is poor, or that seems to be somebody else's.
+        """
+        name, dumped = clean_name(name), None if details is None else dump_details(details)
+        if not samples:
+            raise EnrolmentError(f"enrolling {name} needs at least one photo or vector")
+        if len(samples) > MAX_ENROLLED:
+            raise LimitError(f"{len(samples):,} faces were given; the limit is {MAX_ENROLLED}")
+        setup, applicants = self._current_setup(), []
+        labels = [_label(sample, n, len(samples)) for n, sample in enumerate(samples, 1)]
+        for sample, label in zip(samples, labels, strict=True):
+            found = faces_in(sample, setup.reader)
+            try:
+                applicants.append(_applicant(name, choose_face(found, face, force), setup))
+            except InputError as error:
+                raise type(error)(f"{label}{error}") from None
+        with self._write() as tx:
+            self._screen(tx, setup, applicants, force, compare=True)
+            for applicant, label in zip(applicants, labels, strict=True):
+                if applicant.error is not None:
+                    raise type(applicant.error)(f"{label}{applicant.error}")
+            added, created = sum(a.waiting for a in applicants), applicants[0].person == NOBODY
+            self._admit(tx, applicants)
+            if dumped is not None:
+                people.set_details(tx, applicants[0].person, dumped)
+        ids = tuple(_face_id(applicant) for applicant in applicants)
+        return Enrolment(applicants[0].name, ids, added, created)
+
+    def enroll_many(
+        self, entries: Iterable[tuple[str, Sample]], *, force: bool = False
+    ) -> list[Enrolment]:
+        """Enrol pairs of name and sample, with an outcome for each; a refusal stops no other.
+
+        They are committed a thousand at a time, and running them again adds nothing.
+        """
+        outcomes: list[Enrolment] = []
+        remaining = iter(entries)
+        while chunk := list(islice(remaining, _CHUNK)):
+            outcomes += self._enroll_chunk(chunk, force)
+        return outcomes
+
+    def _enroll_chunk(self, chunk: list[tuple[str, Sample]], force: bool) -> Iterator[Enrolment]:
+        setup = self._current_setup()
+        prepared: list[Applicant | Enrolment] = []
+        for name, sample in chunk:
+            try:
+                chosen = choose_face(faces_in(sample, setup.reader), None, force)
+                prepared.append(_applicant(clean_name(name), chosen, setup))
+            except InputError as error:
+                prepared.append(Enrolment(str(name), error=str(error)))
+        applicants = [entry for entry in prepared if isinstance(entry, Applicant)]
+        with self._write() as tx:
+            self._screen(
+                tx, setup, applicants, force, compare=tx.header.last_person < FULLY_COMPARED
+            )
+            added = {id(a) for a in applicants if a.waiting}
+            founders = {id(g[0]) for g in by_name(applicants) if g[0].person == NOBODY}
+            self._admit(tx, applicants)
+        for entry in prepared:
+            if isinstance(entry, Enrolment):
+                yield entry
+            elif error := _original(entry).error:
+                yield Enrolment(entry.name, error=str(error))
+            else:
+                is_new, founder = id(entry) in added, id(entry) in founders
+                yield Enrolment(entry.name, (_face_id(entry),), int(is_new), founder)
+
+    def _screen(
+        self, tx: Transaction, setup: Setup, applicants: list[Applicant], force: bool, compare: bool
+    ) -> None:
+        if self._setup_in(tx) is not setup:
+            setup.require_signature(tx.header.signature)
+        view = self._view(tx) if compare and not force else None
+        likeness = self._likeness(tx) if view is None else view.likeness
+        known = people.find(tx, list({applicant.key for applicant in applicants}))
+        for applicant in applicants:
+            applicant.person, applicant.name = known.get(applicant.key, (NOBODY, applicant.name))
+            expected = tx.header.length = tx.header.length or len(applicant.vector)
+            if (actual := len(applicant.vector)) != expected:
+                applicant.error = VectorError(
+                    f"expected a vector of {expected} values, not {actual}"
+                )
+        screen(tx, applicants, view, likeness, force)
+
+    def _admit(self, tx: Transaction, applicants: list[Applicant]) -> None:
+        edits, now, groups = Edits(tx, self._setup_in(tx)), time.time(), by_name(applicants)
+        newcomers = [group for group in groups if group[0].person == NOBODY]
+        new_ids = people.add(tx, [group[0].name for group in newcomers])
+        for person, group in zip(new_ids, newcomers, strict=True):
+            for applicant in group:
+                applicant.person = person
+        for a in (applicant for group in groups for applicant in group):
+            quality, crop = float(a.face.quality), a.face.crop
+            new = NewFace("enrolled", a.vector, a.length, quality, now, crop, digest=a.digest)
+            a.face_id = edits.add(a.person, new, "enrolled")
+        edits.save(new_people=new_ids)
+        # Once a person has learned faces, a new photo is probably a new look, to be used at once.
+        learners = faces.learners(tx, [g[0].person for g in groups if g[0].person not in new_ids])
+        edits.choose_again(
+            [g[0].person for g in groups if len(g) > 1 or g[0].person not in new_ids],
+            "another face was enrolled",
+            required=[_face_id(g[-1]) for g in groups if g[0].person in learners],
+        )
+
+
+def choose_face(found: list[Face], number: int | None, force: bool) -> Face:
+    """The face to enrol from a photo's faces, or an error that says what to do."""
+    if not found:
+        raise NoFaceError("no face was found")
+    if number is None and len(found) > 1:
+        boxes = (f"{n} at {tuple(face.box or ())}" for n, face in enumerate(found, 1))
+        raise SeveralFacesError(
+            f"there are {len(found)} faces (left, top, right, bottom): {', '.join(boxes)}; "
+            "choose one by its number with `face`"
+        )
+    if number is not None and not 1 <= number <= len(found):
+        raise EnrolmentError(f"`face` must be from 1 to {len(found)}, not {number}")
+    chosen = found[(number or 1) - 1]
+    if chosen.flaw and not force:
+        raise PoorFaceError(f"the face is unfit to enrol: {chosen.flaw}")
+    return chosen
+
+
+def _applicant(name: str, face: Face, setup: Setup) -> Applicant:
+    return Applicant(name, name_key(name), face, *normalised(face.vector, setup.model.length))
+
+
+def _label(sample: Sample, number: int, count: int) -> str:
+    if isinstance(sample, str | os.PathLike):
+        return f"{os.fspath(sample)}: "
+    return f"sample {number}: " if count > 1 else ""
+
+
+def _original(applicant: Applicant) -> Applicant:
+    return applicant if applicant.copy_of is None else _original(applicant.copy_of)
+
+
+def _face_id(applicant: Applicant) -> int:
+    if (face_id := _original(applicant).face_id) is None:
+        raise StillmeError(f"a face of {applicant.name} was not stored")
+    return face_id

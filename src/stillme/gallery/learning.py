@@ -1,0 +1,176 @@
+"""Running the policy and committing what it proposes."""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from stillme.gallery import snapshots
+from stillme.gallery.core import Core
+from stillme.gallery.corrections import confirm_sighting
+from stillme.gallery.edits import Edits
+from stillme.gallery.setup import Setup
+from stillme.matching.protocol import NOBODY
+from stillme.matching.vectors import unit
+from stillme.policies import vouching
+from stillme.policies.checks import check_proposal
+from stillme.policies.protocol import Hold, Proposal, Snapshot
+from stillme.records import Change, Update
+from stillme.store import Header, Transaction, history, people, sightings, states
+from stillme.store.faces import Step
+from stillme.store.schema import Standing
+from stillme.store.sightings import Buffer
+
+_VOUCHED = f"a device vouched for it on {vouching.DAYS_NEEDED} separate days"
+
+
+class Learning(Core):
+    @property
+    def pending(self) -> int:
+        """How many sightings no update has seen."""
+        with self._read() as tx:
+            return sightings.count(tx, after=tx.header.seen_through)
+
+    def update(self, *, dry_run: bool = False) -> Update:
+        """Learn from the sightings so far, and say what was learned, dropped and held back.
+
+        The policy thinks while other calls go on; only its result is written, all at once.
+        """
+        with self.store.updating():
+            confirmed = self._confirm_vouched(dry_run)
+            while (update := self._try_update(dry_run)) is None:
+                continue
+        return replace(update, learned=confirmed + update.learned)
+
+    def _try_update(self, dry_run: bool) -> Update | None:
+        """None if the ground moved while the policy was thinking."""
+        with self._read() as tx:
+            setup, before = self._setup_in(tx), tx.header
+            if (before.seen_through, before.updated_revision) == (
+                before.last_sighting,
+                before.revision,
+            ):
+                return _unrecorded(tx, [], 0)
+            buffer = sightings.buffer(tx)
+            snapshot = snapshots.take(tx, setup, buffer)
+            if not len(snapshot.person_ids):
+                return _unrecorded(tx, [], 0)
+            proposal = setup.policy.update(snapshot, states.load(tx))
+            check_proposal(snapshot, proposal, capped=True)
+            if setup.settings.review_only:
+                proposal = _for_approval(proposal)
+            proposal = _without_repeats(proposal, snapshot, buffer)
+            if dry_run:
+                return _unrecorded(tx, _preview(snapshot, proposal), _fresh(snapshot))
+        with self._write() as tx:
+            now = tx.header
+            if (now.epoch, now.state, now.seen_through) != (
+                before.epoch,
+                before.state,
+                before.seen_through,
+            ):
+                return None
+            return _commit(tx, setup, before, snapshot, proposal)
+
+    def _confirm_vouched(self, dry_run: bool) -> tuple[Change, ...]:
+        with self._read() as tx:
+            if tx.settings.review_only or not sightings.count(tx, vouched=True):
+                return ()
+        changes: list[Change] = []
+        with self._write() as tx:
+            vouched, likeness = sightings.buffer(tx, vouched_only=True), self._likeness(tx)
+            for person, name in people.names(tx, vouched.vouched.tolist()).items():
+                theirs = vouched.take(vouched.vouched == person)
+                group = theirs.ids[vouching.supported(theirs.vectors, theirs.times, likeness)]
+                if len(group) and dry_run:
+                    changes.append(Change(name, _VOUCHED, int(group[0])))
+                elif len(group):
+                    edits = Edits(tx, self._setup_in(tx))
+                    confirm_sighting(edits, int(group[0]), person, likeness, _VOUCHED)
+                    sightings.settle(tx, group.tolist())
+                    changes += edits.record("confirm").learned
+        return tuple(changes)
+
+
+def _fresh(snapshot: Snapshot) -> int:
+    return int(snapshot.sightings.fresh.sum())
+
+
+def _unrecorded(tx: Transaction, steps: list[Step], fresh: int) -> Update:
+    row = {"id": None, "at": time.time(), "kind": "update", "sightings": fresh, "undone": False}
+    return history.explain(tx, row, steps)
+
+
+def _for_approval(proposal: Proposal) -> Proposal:
+    """The state stays: it is the evidence that keeps thresholds safe."""
+    waiting = [
+        Hold(s.sighting, s.person, f"awaits approval: {s.reason}", 1) for s in proposal.learn
+    ]
+    return Proposal(hold=waiting + proposal.hold, state=proposal.state)
+
+
+def _without_repeats(proposal: Proposal, snapshot: Snapshot, buffer: Buffer) -> Proposal:
+    """Hold each sighting once, and none that a person has ruled on."""
+    settled = {step.sighting for step in proposal.learn} | set(
+        np.flatnonzero((buffer.held != NOBODY) | buffer.reviewed).tolist()
+    )
+    new = {
+        hold.sighting: hold
+        for hold in reversed(proposal.hold)
+        if hold.sighting not in settled and (hold.sighting, hold.person) not in snapshot.barred
+    }
+    return replace(proposal, hold=sorted(new.values(), key=lambda hold: -hold.usefulness))
+
+
+def _held_steps(snapshot: Snapshot, holds: list[Hold]) -> list[Step]:
+    ids, seen = snapshot.person_ids, snapshot.sightings.ids
+    return [
+        Step(int(ids[h.person]), None, int(seen[h.sighting]), None, None, h.reason) for h in holds
+    ]
+
+
+def _preview(snapshot: Snapshot, proposal: Proposal) -> list[Step]:
+    ids, held, seen = snapshot.person_ids, snapshot.holdings, snapshot.sightings.ids
+    steps = [
+        Step(int(ids[s.person]), None, int(seen[s.sighting]), None, Standing.TEMPLATE, s.reason)
+        for s in proposal.learn
+    ]
+    for moves, to in ((proposal.restore, Standing.TEMPLATE), (proposal.drop, Standing.DROPPED)):
+        for face, reason in moves:
+            owner = int(ids[held.person[face]])
+            steps.append(Step(owner, int(held.ids[face]), None, None, to, reason))
+    return steps + _held_steps(snapshot, proposal.hold)
+
+
+def _commit(
+    tx: Transaction, setup: Setup, before: Header, snapshot: Snapshot, proposal: Proposal
+) -> Update:
+    ids, held, seen = snapshot.person_ids.tolist(), snapshot.holdings, snapshot.sightings.ids
+    lessons = sightings.as_faces(tx, [int(seen[s.sighting]) for s in proposal.learn], "learned")
+    # People who were changed meanwhile, or whose sighting has gone, wait for the next update.
+    stale = {person for person, _ in people.changed_since(tx, before.revision)}
+    stale |= {ids[s.person] for s in proposal.learn if seen[s.sighting] not in lessons}
+    edits = Edits(tx, setup)
+    for row, person, reason, vector in proposal.learn:
+        if ids[person] not in stale:
+            face = lessons[int(seen[row])]
+            if vector is not None:
+                face = face._replace(vector=unit(vector), crop=None)
+            edits.add(ids[person], face, reason)
+    for row, reason in proposal.drop:
+        if (owner := ids[held.person[row]]) not in stale:
+            edits.take_out_of_use(owner, held, row, reason)
+    for row, reason in proposal.restore:
+        if (owner := ids[held.person[row]]) not in stale:
+            edits.move(owner, held, row, Standing.TEMPLATE, reason)
+    edits.save()
+    sightings.settle(tx, [s.sighting or 0 for s in edits.steps if s.before is None])
+    holds = _held_steps(snapshot, proposal.hold)
+    sightings.hold(tx, holds, [float(hold.usefulness) for hold in proposal.hold])
+    edits.steps += holds
+    states.save(tx, proposal.state)
+    tx.header.seen_through = before.last_sighting
+    tx.header.updated_revision = -1 if stale else tx.header.revision
+    if edits.steps or _fresh(snapshot) or tx.header.state != before.state:
+        return edits.record("update", _fresh(snapshot))
+    return _unrecorded(tx, [], 0)

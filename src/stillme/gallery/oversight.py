@@ -1,0 +1,113 @@
+"""People stay in charge: confirming, rejecting, resetting and undoing."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from stillme.errors import ConflictError, InputError, NotFoundError
+from stillme.gallery import corrections
+from stillme.gallery.core import Core
+from stillme.gallery.edits import Edits
+from stillme.gallery.samples import checked_counts, checked_id
+from stillme.policies.vouching import DAYS_NEEDED
+from stillme.records import Template, Update
+from stillme.store import faces, history, people, sightings, states
+from stillme.store.faces import Step
+from stillme.store.schema import Standing
+
+_VOUCHED_USEFULNESS = 10.0  # above any policy's doubts: somebody is waiting to be let in
+
+
+class Oversight(Core):
+    def confirm(self, sighting: int, name: str) -> Update:
+        """Vouch that a sighting shows this person. It becomes a template at once."""
+        with self._write() as tx:
+            edits, person = Edits(tx, self._setup_in(tx)), people.require(tx, name)[0]
+            sighting = checked_id(sighting, "sighting")
+            corrections.confirm_sighting(edits, sighting, person, self._likeness(tx), "confirmed")
+            return edits.record("confirm")
+
+    def vouch(self, sighting: int, name: str) -> None:
+        """A device's weaker `confirm`: it counts after review, or with support on other days."""
+        with self._write() as tx:
+            person, sighting = people.require(tx, name)[0], checked_id(sighting, "sighting")
+            if (row := sightings.row_of(tx, sighting)) is None:
+                raise NotFoundError(f"there is no sighting {sighting}; it may have expired")
+            if row.claimed_id not in (None, person):
+                raise ConflictError(f"sighting {sighting} was claimed for somebody else")
+            if not row.reviewed:
+                reason = f"a device vouched for it; it needs review, or {DAYS_NEEDED} separate days"
+                step = Step(person, None, sighting, None, None, reason)
+                sightings.hold(tx, [step], [_VOUCHED_USEFULNESS])
+                sightings.change(tx, [sighting], vouched_id=person)
+
+    def reject(
+        self, sighting: int | Template | None = None, *, template: int | None = None
+    ) -> Update:
+        """Withdraw a sighting (by id) or a template, and what it taught, however old.
+
+        That face is not learned for that person again.
+        """
+        if isinstance(sighting, Template):
+            sighting, template = None, sighting.id
+        if (sighting is None) == (template is None):
+            raise InputError("name either a sighting or a template to reject")
+        with self._write() as tx:
+            edits, likeness = Edits(tx, self._setup_in(tx)), self._likeness(tx)
+            if template is None:
+                corrections.reject_sighting(edits, checked_id(sighting, "sighting"), likeness)
+            else:
+                corrections.reject_face(
+                    edits, checked_id(template, "template"), likeness, "rejected"
+                )
+            return edits.record("reject")
+
+    def reset(self, name: str) -> Update:
+        """Go back to the enrolled faces. The sightings so far teach this person nothing more."""
+        with self._write() as tx:
+            edits, person = Edits(tx, self._setup_in(tx)), people.require(tx, name)[0]
+            _, held = faces.holdings(tx, [person])
+            for row in np.flatnonzero(~held.enrolled).tolist():
+                edits.move(person, held, row, Standing.DROPPED, "reset to the enrolled faces")
+            edits.choose_again([person], "reset to the enrolled faces")
+            sightings.settle(tx, sightings.linked_to(tx, [person]), learnable=False)
+            return edits.record("reset")
+
+    def history(
+        self, name: str | None = None, *, limit: int | None = None, offset: int = 0
+    ) -> list[Update]:
+        """Recorded changes, newest first; with a name, only that person's part in them."""
+        checked_counts(limit, offset)
+        with self._read() as tx:
+            person = None if name is None else people.require(tx, name)[0]
+            return history.describe(tx, person, limit, offset)
+
+    def undo(self, expected: int | None = None) -> Update:
+        """Reverse the newest change that still stands. What it learned is not learned again.
+
+        With `expected`, refuse unless that is the change's id, as an update may have run since.
+        """
+        with self._write() as tx:
+            if (row := history.newest_standing(tx)) is None:
+                raise ConflictError("there is nothing to undo")
+            if expected not in (None, row["id"]):
+                raise ConflictError(f"the newest change is {row['id']}, not {expected}")
+            steps = history.steps_of(tx, [row["id"]])[row["id"]]
+            moved = [step for step in reversed(steps) if step.face is not None]
+            faces.set_standings(tx, [(step.face, _standing_before(step)) for step in moved])
+            sightings.settle(tx, [step.sighting or 0 for step in steps if step.face is None])
+            owners = {step.person for step in moved}
+            people.touch(tx, owners)
+            # An enrolment or a merge since then may have used the room that was free before.
+            Edits(tx, self._setup_in(tx)).repair(owners, "an update was undone")
+            if row["state_before"] is not None:
+                states.bring_back(tx, row["state_before"])
+            history.mark_undone(tx, row["id"])
+            tx.header.updated_revision = tx.header.revision  # or the next update would redo it
+            return replace(history.explain(tx, row, steps), undone=True)
+
+
+def _standing_before(step: Step) -> int:
+    if step.before is not None:
+        return step.before
+    return int(Standing.DROPPED if step.after == Standing.REJECTED else Standing.UNDONE)

@@ -1,0 +1,218 @@
+"""Verifying and identifying."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from stillme.errors import InputError, NoFaceError
+from stillme.gallery.core import Core
+from stillme.gallery.index import View
+from stillme.gallery.samples import Sample, faces_in, is_photo, normalised, seconds
+from stillme.matching import decisions
+from stillme.matching.protocol import NOBODY
+from stillme.records import Candidate, Face, Floats, Match
+from stillme.records.text import clean_text
+from stillme.store import Transaction, events, people, retention, sightings
+
+_LEARNABLE_QUALITY = 0.15
+_CLOSE_RATE = 0.02  # a face that fewer strangers than this would outscore is close to somebody
+_NO_SCORE = -1.0
+
+
+@dataclass(frozen=True)
+class _Request:
+    name: str | None  # the claim
+    at: float
+    source: str
+    rate: float | None
+    key: str | None
+
+
+class _Decision(NamedTuple):
+    person: int | None  # claimed or named
+    match: Match
+    sighting: dict[str, Any] | None
+
+
+class Recognising(Core):
+    @property
+    def names(self) -> list[str]:
+        """Everybody who has a template, in the order of the columns of `scores`."""
+        with self._read() as tx:
+            return self._view(tx).names.copy()
+
+    def scores(self, samples: Iterable[Sample], *, source: str | None = None) -> Floats:
+        """Samples × `names`: the scores that decisions use. A photo counts by its largest face."""
+        if isinstance(samples, str | bytes):
+            raise InputError("`scores` takes a list of samples, not one")
+        reader, found = self._current_setup().reader, []
+        for number, sample in enumerate(samples, 1):
+            found += faces_in(sample, reader, 1)
+            if len(found) < number:
+                raise NoFaceError(f"no face was found in sample {number}")
+        with self._read() as tx:
+            view, length = self._view(tx), tx.header.length
+        probes = [normalised(face.vector, length)[0] for face in found]
+        if not probes or not view.names:
+            return np.empty((len(probes), len(view.names)), np.float32)
+        return view.matcher.scores(np.stack(probes), _source(source))
+
+    def verify(
+        self,
+        name: str,
+        sample: Sample,
+        *,
+        at: datetime | None = None,
+        source: str | None = None,
+        learn: bool = True,
+        false_accept_rate: float | None = None,
+        request_id: str | None = None,
+    ) -> Match:
+        """Is this the named person? In a photo, only the largest face counts.
+
+        `learn=False` stores nothing. `false_accept_rate` may ask for a stricter rate than the
+        gallery's. A call that repeats a `request_id` gets the first answer, and counts once.
+        """
+        claim = clean_text(name, "the name")
+        request = _Request(claim, seconds(at), _source(source), false_accept_rate, request_id)
+        return self._recognise(request, sample, learn)[0]
+
+    def identify(
+        self,
+        sample: Sample,
+        *,
+        at: datetime | None = None,
+        source: str | None = None,
+        learn: bool = True,
+        false_accept_rate: float | None = None,
+        request_id: str | None = None,
+    ) -> list[Match]:
+        """A match for each face, largest first. A list of faces counts as one photo."""
+        request = _Request(None, seconds(at), _source(source), false_accept_rate, request_id)
+        return self._recognise(request, sample, learn)
+
+    def _recognise(self, request: _Request, sample: Sample, learn: bool) -> list[Match]:
+        with self._read() as tx:
+            view, length = self._view(tx), tx.header.length
+            claimed = None if request.name is None else people.require(tx, request.name)[0]
+            signature = tx.header.signature
+        if is_photo(sample):
+            view.setup.require_signature(signature)
+        found = faces_in(sample, view.setup.reader, None if claimed is None else 1)
+        decided = _decide(view, request, claimed, found, length)
+        if not learn or not decided:
+            return [decision.match for decision in decided]
+        with self._write(durable=False) as tx:
+            if request.key is not None:
+                request = replace(request, key=_request_key(request, claimed))
+                if answers := events.answers(tx, request.key or ""):
+                    return answers
+            if tx.header.revision != view.revision:  # somebody may have been forgotten meanwhile
+                if tx.header.signature != signature:
+                    view.setup.require_signature(tx.header.signature)
+                claimed = None if request.name is None else people.require(tx, request.name)[0]
+                decided = _decide(self._view(tx), request, claimed, found, tx.header.length)
+            return _store(tx, request, decided)
+
+
+def _source(source: str | None) -> str:
+    return "" if source is None else clean_text(source, "the source")
+
+
+def _request_key(request: _Request, claimed: int | None) -> str:
+    """With the claim in it, an answer about one person is never replayed for another."""
+    return f"{claimed or ''}:{clean_text(request.key or '', 'the request id')}"
+
+
+def _threshold(view: View, request: _Request) -> float:
+    settings, identify = view.setup.settings, request.name is None
+    usual = view.threshold(request.source, identify=identify).value
+    if request.rate is None:
+        return float(usual)
+    if not 0 < request.rate <= settings.false_accept_rate:
+        raise InputError(
+            f"false_accept_rate must be above 0 and at most the gallery's "
+            f"{settings.false_accept_rate:g}, not {request.rate:g}"
+        )
+    if not view.names:
+        return float(usual)
+    return float(
+        max(usual, view.matcher.threshold(request.rate, request.source, identify=identify).value)
+    )
+
+
+def _decide(
+    view: View, request: _Request, claimed: int | None, found: list[Face], length: int | None
+) -> list[_Decision]:
+    probes = [normalised(face.vector, length) for face in found]
+    threshold = _threshold(view, request)
+
+    def unscored(reason: str, face: Face | None = None) -> _Decision:
+        match = Match(None, _NO_SCORE, threshold, face and face.box, reason=reason)
+        return _Decision(claimed, match, None)
+
+    if not found:
+        return [] if claimed is None else [unscored("no face was found")]
+    row = NOBODY if claimed is None else view.row(claimed)
+    if not view.names or (claimed is not None and row == NOBODY):
+        return [unscored("no face is enrolled to compare with", face) for face in found]
+    scores = view.matcher.scores(np.stack([vector for vector, _ in probes]), request.source)
+    if claimed is None:
+        verdicts = decisions.identify(scores, threshold)
+    else:
+        verdicts = [decisions.verify(scores[0], row, threshold)]
+    decided = []
+    for face, (vector, size), own, verdict in zip(found, probes, scores, verdicts, strict=True):
+        match = Match(
+            person=view.names[verdict.person] if verdict.accepted else None,
+            score=float(own[verdict.person]),
+            threshold=threshold,
+            box=face.box,
+            reason=verdict.reason,
+            candidates=tuple(Candidate(view.names[p], float(own[p])) for p in verdict.ranking),
+        )
+        nearest = int(view.ids[verdict.ranking[0]])
+        sighting = {
+            "seen_at": request.at,
+            "source": request.source,
+            "claimed_id": claimed,
+            "nearest_id": nearest,
+            "accepted": verdict.accepted,
+            "learnable": verdict.unambiguous and face.quality >= _LEARNABLE_QUALITY,
+            "score": match.score,
+            "threshold": threshold,
+            "quality": float(face.quality),
+            "length": size,
+            "vector": vector,
+            "crop": face.crop if face.crop and _keeps_crop(view, request, match) else None,
+        }
+        decided.append(_Decision(claimed or (nearest if match else None), match, sighting))
+    return decided
+
+
+def _keeps_crop(view: View, request: _Request, match: Match) -> bool:
+    settings = view.setup.settings
+    return settings.keep_crops and (
+        settings.keep_stranger_crops
+        or request.name is not None
+        or bool(match)
+        or match.score > view.matcher.threshold(_CLOSE_RATE, request.source, identify=True).value
+    )
+
+
+def _store(tx: Transaction, request: _Request, decided: list[_Decision]) -> list[Match]:
+    rows = [decision.sighting for decision in decided if decision.sighting]
+    ids = iter(sightings.add(tx, rows))
+    matches = [replace(d.match, sighting=next(ids)) if d.sighting else d.match for d in decided]
+    if tx.settings.event_days:
+        kind = "identify" if request.name is None else "verify"
+        common = {"kind": kind, "seen_at": request.at, "source": request.source}
+        subjects = [
+            (decision.person, match) for decision, match in zip(decided, matches, strict=True)
+        ]
+        events.add(tx, subjects, common | {"request": request.key})
+    retention.trim(tx, len(rows))
+    return matches

@@ -1,0 +1,153 @@
+"""The checks that stand between a face and a name."""
+
+import hashlib
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from stillme.errors import LimitError, SomebodyElseError, StillmeError
+from stillme.gallery.edits import each_person
+from stillme.gallery.index import View
+from stillme.matching.likeness import (
+    SAME_VECTOR,
+    Likeness,
+    closest_people,
+    earlier_copies,
+    nearest_cosine,
+)
+from stillme.matching.protocol import NOBODY, Holdings
+from stillme.records import Face, Floats
+from stillme.store import Transaction, faces, people
+
+MAX_ENROLLED = 500  # faces a person
+_FORCE = "force it if that is intended"
+
+
+@dataclass
+class Applicant:
+    """One sample on its way in. Screening sets `error`, `face_id` or `copy_of`, or lets it be."""
+
+    name: str
+    key: str
+    face: Face
+    vector: Floats
+    length: float
+    person: int = NOBODY  # an id, once the name is known to the gallery
+    error: StillmeError | None = None
+    face_id: int | None = None
+    copy_of: "Applicant | None" = None
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self.vector.tobytes()).hexdigest()[:32]
+
+    @property
+    def waiting(self) -> bool:
+        return self.error is None and self.face_id is None and self.copy_of is None
+
+
+def by_name(applicants: list[Applicant]) -> list[list[Applicant]]:
+    groups = defaultdict(list)
+    for applicant in applicants:
+        if applicant.waiting:
+            groups[applicant.key].append(applicant)
+    return list(groups.values())
+
+
+def screen(
+    tx: Transaction, applicants: list[Applicant], view: View | None, likeness: Likeness, force: bool
+) -> None:
+    """Without a `view`, only exact copies are looked for among other people's faces."""
+    held = dict(each_person(tx, {a.person for a in applicants} - {NOBODY}))
+    for group in by_name(applicants):
+        _find_repeats(group, held.get(group[0].person))
+    if not force:
+        _refuse_exact_copies(tx, applicants)
+        if view is not None:
+            _refuse_other_peoples(tx, applicants, view, held)
+        _refuse_shared_photos(applicants, likeness)
+    for group in by_name(applicants):
+        theirs = held.get(group[0].person)
+        if not force:
+            _refuse_strays(group, theirs, likeness)
+        room = MAX_ENROLLED - (0 if theirs is None else int(theirs.enrolled.sum()))
+        for applicant in [a for a in group if a.waiting][max(room, 0) :]:
+            applicant.error = LimitError(
+                f"{applicant.name} would pass the limit of {MAX_ENROLLED} enrolled faces"
+            )
+
+
+def _vectors(applicants: list[Applicant]) -> Floats:
+    return np.stack([applicant.vector for applicant in applicants])
+
+
+def _find_repeats(group: list[Applicant], theirs: Holdings | None) -> None:
+    if theirs is not None:
+        cosines = np.where(theirs.enrolled, _vectors(group) @ theirs.vectors.T, -1)
+        for row in np.flatnonzero(cosines.max(1) >= SAME_VECTOR):
+            group[row].face_id = int(theirs.ids[cosines[row].argmax()])
+    if len(group) > 1:
+        for applicant, first in zip(
+            group, earlier_copies(_vectors(group), SAME_VECTOR), strict=True
+        ):
+            if first != NOBODY and applicant.waiting:
+                applicant.copy_of = group[first]
+
+
+def _taken(applicant: Applicant, owner: str) -> SomebodyElseError:
+    return SomebodyElseError(
+        f"this face is already enrolled as {owner}, so not as {applicant.name}; {_FORCE}"
+    )
+
+
+def _refuse_exact_copies(tx: Transaction, applicants: list[Applicant]) -> None:
+    holders = faces.by_digest(tx, [a.digest for a in applicants if a.waiting])
+    for applicant in applicants:
+        if applicant.waiting and applicant.digest in holders:
+            owner = holders[applicant.digest]
+            applicant.error = _taken(applicant, people.names(tx, [owner])[owner])
+
+
+def _refuse_other_peoples(
+    tx: Transaction, applicants: list[Applicant], view: View, held: dict[int, Holdings]
+) -> None:
+    waiting, likeness = [a for a in applicants if a.waiting], view.likeness
+    if not waiting or not view.names:
+        return
+    own_rows = view.table.rows(np.array([applicant.person for applicant in waiting]))
+    others, cosines = closest_people(_vectors(waiting), view.profiles, own_rows)
+    suspects = np.flatnonzero(cosines > likeness.sure)
+    rivals = dict(each_person(tx, set(view.ids[others[suspects]].tolist())))
+    for row in suspects:
+        applicant, rival = waiting[row], rivals[int(view.ids[others[row]])]
+        probe, owner = applicant.vector[None], view.names[others[row]]
+        to_rival = nearest_cosine(probe, rival.vectors[rival.vouched])[0]
+        if to_rival > likeness.same_photo:
+            applicant.error = _taken(applicant, owner)
+        elif likeness.measured and (own := held.get(applicant.person)) is not None:
+            margin = to_rival - nearest_cosine(probe, own.vectors)[0]
+            if margin > likeness.table.deviation:
+                applicant.error = SomebodyElseError(
+                    f"this face is more like {owner} than like {applicant.name}; {_FORCE}"
+                )
+
+
+def _refuse_shared_photos(applicants: list[Applicant], likeness: Likeness) -> None:
+    if len(waiting := [a for a in applicants if a.waiting]) > 1:
+        firsts = earlier_copies(_vectors(waiting), likeness.same_photo)
+        for row in np.flatnonzero(firsts != NOBODY):
+            if (first := waiting[firsts[row]]).key != waiting[row].key:
+                waiting[row].error = _taken(waiting[row], first.name)
+
+
+def _refuse_strays(group: list[Applicant], theirs: Holdings | None, likeness: Likeness) -> None:
+    if not likeness.measured or (theirs is None and len(group) == 1):
+        return
+    new = _vectors(group)
+    for row in np.flatnonzero(likeness.strays(new[:0] if theirs is None else theirs.vectors, new)):
+        group[row].error = SomebodyElseError(
+            f"this face does not look like {group[row].name}'s other faces; "
+            f"give another person a name of their own, or {_FORCE}"
+        )

@@ -1,0 +1,57 @@
+"""From one photo's scores to a verdict for each of its faces."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from stillme.records import Floats, Integers
+
+_CANDIDATES = 5
+
+
+class Verdict(NamedTuple):
+    person: int  # the claimed or the best
+    ranking: Integers  # the best few people, best first
+    accepted: bool
+    unambiguous: bool
+    reason: str
+
+
+def _ranking(scores: Floats) -> Integers:
+    # A few passes of argmax beat a partition of 100,000 scores several times over.
+    remaining, best = scores.copy(), np.empty(min(_CANDIDATES, len(scores)), np.int64)
+    for place in range(len(best)):
+        best[place] = remaining.argmax()
+        remaining[best[place]] = -np.inf
+    return best
+
+
+def _refusal(threshold: float, usual: str) -> str:
+    return usual if np.isfinite(threshold) else "too little evidence to set a threshold yet"
+
+
+def verify(scores: Floats, claimed: int, threshold: float) -> Verdict:
+    ranking, accepted = _ranking(scores), float(scores[claimed]) > threshold
+    reason = "accepted" if accepted else _refusal(threshold, "below the threshold")
+    return Verdict(claimed, ranking, accepted, bool(ranking[0] == claimed), reason)
+
+
+def identify(scores: Floats, threshold: float) -> list[Verdict]:
+    """Faces × people. A name goes to one face at most."""
+    rankings = [_ranking(row) for row in scores]
+    rivals: dict[int, list[int]] = {}
+    for face, ranking in enumerate(rankings):
+        if float(scores[face, ranking[0]]) > threshold:
+            rivals.setdefault(int(ranking[0]), []).append(face)
+    verdicts = []
+    for face, ranking in enumerate(rankings):
+        person = int(ranking[0])
+        passing = rivals.get(person, [])
+        if face not in passing:
+            verdict = Verdict(person, ranking, False, True, _refusal(threshold, "unknown"))
+        elif face == passing[scores[passing, person].argmax()]:
+            verdict = Verdict(person, ranking, True, len(passing) == 1, "accepted")
+        else:
+            verdict = Verdict(person, ranking, False, False, "another face is a better match")
+        verdicts.append(verdict)
+    return verdicts

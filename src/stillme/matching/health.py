@@ -1,0 +1,52 @@
+"""Signs, in the recent sightings, that something needs an operator's eye."""
+
+import numpy as np
+
+from stillme.matching.likeness import Likeness, closest_people
+from stillme.matching.vectors import unit
+from stillme.records import Floats, Integers, Mask
+
+_ENOUGH, _RECENT = 5, 20  # sightings of one person
+_OFTEN = 0.3
+
+
+def drift(enrolled: Floats, seen: Floats, likeness: Likeness) -> str | None:
+    """`seen` holds a person's accepted sightings, oldest first."""
+    if len(seen) < _ENOUGH:
+        return None
+    cosines = seen @ unit(enrolled.sum(0))
+    span = min(len(cosines) // 2, _RECENT)
+    early, late = np.median(cosines[:span]), np.median(cosines[-span:])
+    if late < likeness.close:
+        return f"recent faces barely resemble the enrolled ones (cosine {late:.2f})"
+    if span >= _ENOUGH and early - late > 1.5 * likeness.table.deviation:
+        return f"likeness to the enrolled faces fell from {early:.2f} to {late:.2f}"
+    return None
+
+
+def misses(accepted: Mask) -> str | None:
+    """`accepted` covers the sightings that seem to show one person, oldest first."""
+    recent = accepted[-_RECENT:]
+    if len(recent) >= _ENOUGH and (~recent).mean() >= _OFTEN:
+        return f"{(~recent).sum()} of the last {len(recent)} visits were not accepted"
+    return None
+
+
+def confusions(
+    profiles: Floats, people: Integers, likeness: Likeness
+) -> list[tuple[int, int, float]]:
+    """Those of `people` who are very like another person, that person, and the cosine."""
+    others, cosines = closest_people(profiles[0, people], profiles[:1], people)
+    alike = np.flatnonzero(cosines > likeness.sure)
+    return [(int(people[row]), int(others[row]), float(cosines[row])) for row in alike]
+
+
+def returning(vectors: Floats, likeness: Likeness) -> list[Integers]:
+    """Groups of two or more rows that seem to show one person, largest first."""
+    alike = vectors @ vectors.T > likeness.sure
+    free, groups = np.ones(len(vectors), bool), []
+    for leader in np.argsort(-alike.sum(1), kind="stable"):
+        if free[leader] and len(group := np.flatnonzero(alike[leader] & free)) > 1:
+            groups.append(group)
+            free[group] = False
+    return sorted(groups, key=len, reverse=True)

@@ -1,0 +1,107 @@
+"""Plain cosines between faces, for the judgements that do not go through a scorer."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from stillme.matching.protocol import NOBODY
+from stillme.matching.vectors import unit
+from stillme.records import Floats, ImpostorTable, Integers, Mask
+
+SAME_VECTOR = 0.999
+_ENOUGH_PEOPLE, SAMPLED_PEOPLE = 20, 200
+_RATES = (0.5, 1e-1, 1e-2, 3e-3, 1e-3, 1e-4, 1e-5)
+_TYPICAL_DEVIATION = 0.1  # of impostors' cosines, for face embeddings of 128 to 512 values
+_CELLS = 2**24  # of a matrix of cosines held at once
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """Levels of resemblance, on the scale of one model."""
+
+    table: ImpostorTable
+    measured: bool = True  # false while it is only a guess
+
+    @classmethod
+    def of(cls, table: ImpostorTable | None, one_each: Floats) -> "Likeness":
+        """From the model's table, or else from one vector for each person."""
+        if table is not None:
+            return cls(table)
+        mean, deviation, measured = 0.0, _TYPICAL_DEVIATION, len(one_each) >= _ENOUGH_PEOPLE
+        if measured:
+            sample = one_each[:SAMPLED_PEOPLE]
+            cosines = (sample @ sample.T)[np.triu_indices(len(sample), 1)]
+            mean, deviation = float(cosines.mean()), float(cosines.std())
+        scores = tuple(min(mean - deviation * NormalDist().inv_cdf(r), 1.0) for r in _RATES)
+        return cls(ImpostorTable(_RATES, scores, mean, deviation), measured)
+
+    @property
+    def loose(self) -> float:
+        return self.table.score_at(1e-2)
+
+    @property
+    def close(self) -> float:
+        return self.table.score_at(1e-3)
+
+    @property
+    def sure(self) -> float:
+        return self.table.score_at(1e-5)
+
+    @property
+    def same_photo(self) -> float:
+        return 1 - (1 - self.sure) / 5 if self.measured else SAME_VECTOR
+
+    def strays(self, held: Floats, new: Floats) -> Mask:
+        """New faces that resemble neither the held ones nor any new one that does.
+
+        With none held, the most central new face stands for the person.
+        """
+        joined = np.zeros(len(new), bool)
+        if not len(held):
+            joined[(new @ new.sum(0)).argmax()] = True
+        plausible = self.table.score_at(3e-3)
+        while not joined.all():
+            group = np.concatenate([held, new[joined]])
+            alike = (new @ unit(group.sum(0)) > plausible) | (
+                nearest_cosine(new, group) > self.sure
+            )
+            if not (alike & ~joined).any():
+                break
+            joined |= alike
+        return ~joined
+
+    def resembling(self, probes: Floats, faces: Floats, seen: Floats) -> Mask:
+        """Probes that might show the person who holds `faces`, and has been `seen`."""
+        means = unit(np.stack([faces.sum(0), faces.sum(0) + seen.sum(0)]))
+        references = np.concatenate([faces, means])
+        return nearest_cosine(probes, references) > self.loose
+
+
+def nearest_cosine(probes: Floats, faces: Floats) -> Floats:
+    cosines: Floats = (probes @ faces.T).max(1, initial=-1)
+    return cosines
+
+
+def closest_people(probes: Floats, profiles: Floats, own: Integers) -> tuple[Integers, Floats]:
+    """For each probe, the most alike person other than its `own`, and their cosine."""
+    people, cosines = np.full(len(probes), NOBODY), np.full(len(probes), -1, np.float32)
+    if not profiles.shape[1]:
+        return people, cosines
+    stride = max(1, _CELLS // profiles.shape[1])
+    for start in range(0, len(probes), stride):
+        rows = slice(start, start + stride)
+        block = probes[rows] @ profiles[0].T
+        for layer in profiles[1:]:
+            np.maximum(block, probes[rows] @ layer.T, out=block)
+        known = np.flatnonzero(own[rows] != NOBODY)
+        block[known, own[rows][known]] = -1
+        people[rows] = block.argmax(1)
+        cosines[rows] = block[np.arange(len(block)), people[rows]]
+    return people, cosines
+
+
+def earlier_copies(vectors: Floats, level: float) -> Integers:
+    """For each row, the first earlier row that is at least this alike, or NOBODY."""
+    alike = np.tril(vectors @ vectors.T >= level, -1)
+    return np.where(alike.any(1), alike.argmax(1), NOBODY)

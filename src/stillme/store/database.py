@@ -1,0 +1,120 @@
+"""Opening a database, and running transactions on it."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+from sqlalchemy import Connection, insert, update
+from sqlalchemy.exc import SQLAlchemyError
+
+from stillme.errors import NotFoundError, StorageError
+from stillme.store import backends, migrations, schema
+from stillme.store.codec import Codec, new_codec, open_codec
+from stillme.store.transaction import LOCK_HEADER, READ_HEADER, Header, Transaction
+
+_SAVE_HEADER = update(schema.header)
+
+
+class Store:
+    """Writers take turns, across threads, processes and servers. Readers never wait."""
+
+    def __init__(self, location: str, key: str, new: Callable[[], Header] | None = None) -> None:
+        """Open a gallery. `new` makes the header of one that does not exist yet."""
+        self.key, self._codec, self._closed = key, Codec(), False
+        try:
+            self._backend = backends.connect(location, create=new is not None)
+        except OSError as error:
+            raise StorageError(f"cannot open {location}: {error.strerror}") from None
+        self.label = self._backend.label
+        try:
+            self._prepare(new)
+        except BaseException:
+            self.close()
+            raise
+
+    def _prepare(self, new: Callable[[], Header] | None) -> None:
+        with self._begin(write=False) as connection:
+            version = migrations.stored_version(connection, self.label)
+        if version is None and new is None:
+            raise NotFoundError(f"there is no gallery at {self.label}: enrol somebody first")
+        with self._explained():
+            self._backend.adopt()
+        if version == migrations.known_versions()[-1]:
+            return
+        with self._begin(write=True) as connection:
+            self._backend.lock_schema(connection)
+            if migrations.stored_version(connection, self.label) is not None:
+                migrations.upgrade(connection)
+            elif new is not None:
+                migrations.create(connection)
+                self._codec = new_codec(self.key)
+                row = vars(new()) | {"id": 1, "lock": self._codec.lock}
+                connection.execute(insert(schema.header), row)
+            connection.commit()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        if self._closed:
+            raise StorageError("the gallery is closed")
+        try:
+            yield
+        except SQLAlchemyError as error:
+            # The first line only: the details that follow may quote a row.
+            cause = str(getattr(error, "orig", None) or error).partition("\n")[0]
+            if "not a database" in cause:
+                raise StorageError(f"{self.label} is not a stillme gallery") from None
+            raise StorageError(f"cannot use the gallery at {self.label}: {cause}") from None
+
+    @contextmanager
+    def _begin(self, *, write: bool, durable: bool = True) -> Iterator[Connection]:
+        backend = self._backend
+        with self._explained(), backend.turn(write=write), backend.engine.connect() as connection:
+            backend.begin(connection, write=write, durable=durable)
+            yield connection
+
+    def _transaction(self, connection: Connection, *, write: bool) -> Transaction:
+        header = Header(*connection.execute(LOCK_HEADER if write else READ_HEADER).one())
+        codec = self._codec
+        if header.lock != codec.lock or bool(self.key) != bool(codec.lock):
+            codec = self._codec = open_codec(self.key, header.lock)
+        return Transaction(connection, header, codec)
+
+    @contextmanager
+    def read(self) -> Iterator[Transaction]:
+        """One consistent view of the whole gallery."""
+        with self._begin(write=False) as connection:
+            yield self._transaction(connection, write=False)
+
+    @contextmanager
+    def write(self, *, durable: bool = True) -> Iterator[Transaction]:
+        """All or nothing. Without `durable` it survives a crash, but perhaps not a power cut."""
+        with self._begin(write=True, durable=durable) as connection:
+            transaction = self._transaction(connection, write=True)
+            before = vars(transaction.header).copy()
+            yield transaction
+            if changed := {k: v for k, v in vars(transaction.header).items() if v != before[k]}:
+                connection.execute(_SAVE_HEADER, changed)
+            connection.commit()
+
+    @contextmanager
+    def updating(self) -> Iterator[None]:
+        lock: AbstractContextManager[object] = self._backend.updating()
+        with self._explained(), lock:
+            yield
+
+    def scrub(self) -> None:
+        """Empty the log, and rewrite the file if that is due. It stays due until it is done."""
+        with self.read() as transaction:
+            due = transaction.header.scrub_after
+        rewrite = due is not None and due <= time.time()
+        with self._explained():
+            finished = self._backend.scrub(rewrite=rewrite)
+        if rewrite and finished:
+            with self.write() as transaction:
+                if transaction.header.scrub_after == due:
+                    transaction.header.scrub_after = None
+                    transaction.header.scrubbed_at = time.time()
+
+    def close(self) -> None:
+        self._closed = True
+        self._backend.engine.dispose()

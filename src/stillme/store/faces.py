@@ -1,0 +1,237 @@
+"""Rows of the faces that people hold, and their crops."""
+
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from sqlalchemy import ColumnElement, bindparam, case, delete, func, insert, select, update
+
+from stillme.errors import NotFoundError
+from stillme.matching.protocol import Holdings
+from stillme.records import Floats, Integers, Origin, Template
+from stillme.store.schema import Standing, crops, faces, people
+from stillme.store.transaction import Transaction, batches, moment
+
+HELD = faces.c.standing >= Standing.RESERVE
+_ORIGIN = case((faces.c.origin == "enrolled", 2), (faces.c.origin == "confirmed", 1), else_=0)
+_HOLDINGS = (
+    select(*faces.c["vector", "id", "person_id", "length", "quality", "seen_at", "standing"])
+    .add_columns(_ORIGIN)
+    .where(HELD)
+    .order_by(faces.c.person_id, faces.c.id)
+)
+_OF_PEOPLE = _HOLDINGS.where(faces.c.person_id.in_(bindparam("people", expanding=True)))
+_OF_RANGE = _HOLDINGS.where(faces.c.person_id.between(bindparam("first"), bindparam("last")))
+_BY_DIGESTS = select(faces.c.digest, faces.c.person_id).where(
+    faces.c.digest.in_(bindparam("digests", expanding=True)), HELD
+)
+_ADD, _ADD_CROP = insert(faces), insert(crops)
+_SET_STANDING = update(faces).where(faces.c.id == bindparam("face"))
+
+
+class NewFace(NamedTuple):
+    origin: Origin
+    vector: Floats  # normalised
+    length: float
+    quality: float
+    seen_at: float
+    crop: bytes | None
+    source: str = ""
+    sighting: int | None = None
+    digest: str | None = None
+
+
+class Step(NamedTuple):
+    """One face's change of standing; with no `after`, a sighting that was held back."""
+
+    person: int
+    face: int | None
+    sighting: int | None
+    before: int | None  # None for a new face
+    after: int | None
+    reason: str
+
+
+def holdings(tx: Transaction, ids: Sequence[int]) -> tuple[Integers, Holdings]:
+    """The faces of the people with these rising ids, and the ids of those who have any."""
+    numbers, vectors = [np.empty((0, 7))], [tx.codec.unpack((), tx.header.length)]
+    for batch in batches(ids, 500):
+        if batch[-1] - batch[0] == len(batch) - 1:
+            rows = tx.run(_OF_RANGE, {"first": batch[0], "last": batch[-1]}).all()
+        else:
+            rows = tx.run(_OF_PEOPLE, {"people": batch}).all()
+        if rows:
+            stored, *others = zip(*rows, strict=True)
+            vectors.append(tx.codec.unpack(stored, tx.header.length))
+            numbers.append(np.array(others, np.float64).T)
+    face, owner, length, quality, times, standing, origin = np.concatenate(numbers).T
+    present, person = np.unique(owner.astype(np.int64), return_inverse=True)
+    return present, Holdings(
+        ids=face.astype(np.int64),
+        vectors=np.concatenate(vectors),
+        lengths=length.astype(np.float32),
+        quality=quality.astype(np.float32),
+        times=times.copy(),
+        person=person,
+        in_use=standing == Standing.TEMPLATE,
+        enrolled=origin == 2,
+        vouched=origin >= 1,
+    )
+
+
+def add(tx: Transaction, new: Sequence[tuple[Step, NewFace]]) -> None:
+    rows = [
+        {
+            "id": step.face,
+            "person_id": step.person,
+            "standing": step.after,
+            "reason": step.reason,
+            "origin": face.origin,
+            "seen_at": face.seen_at,
+            "source": face.source,
+            "sighting_id": face.sighting,
+            "digest": face.digest,
+            "quality": face.quality,
+            "length": face.length,
+            "vector": tx.codec.pack(face.vector),
+        }
+        for step, face in new
+    ]
+    tx.run_each(_ADD, rows)
+    if tx.settings.keep_crops:
+        kept = [{"id": s.face, "crop": tx.codec.seal(face.crop)} for s, face in new if face.crop]
+        tx.run_each(_ADD_CROP, kept)
+
+
+def set_standings(tx: Transaction, standings: Sequence[tuple[int | None, int | None]]) -> None:
+    tx.run_each(_SET_STANDING, [{"face": face, "standing": new} for face, new in standings])
+
+
+def remove(tx: Transaction, ids: Sequence[int]) -> None:
+    for batch in batches(ids):
+        tx.run(delete(faces).where(faces.c.id.in_(batch)))
+
+
+def remove_all(tx: Transaction, person: int) -> None:
+    tx.run(delete(faces).where(faces.c.person_id == person))
+
+
+def keep_newest_rejected(tx: Transaction, person: int, count: int) -> None:
+    theirs = (faces.c.person_id == person, faces.c.standing == Standing.REJECTED)
+    older = select(faces.c.id).where(*theirs).order_by(faces.c.id.desc()).offset(count)
+    remove(tx, tx.run(older).scalars().all())
+
+
+def owner(tx: Transaction, face: int) -> int:
+    person = tx.run(select(faces.c.person_id).where(faces.c.id == face, HELD)).scalar()
+    if person is None:
+        raise NotFoundError(f"there is no template {face}")
+    return int(person)
+
+
+def learners(tx: Transaction, ids: Sequence[int]) -> set[int]:
+    """Those of these people who hold a face that was not enrolled."""
+    query = select(faces.c.person_id).where(HELD, faces.c.origin != "enrolled")
+    parts = (tx.run(query.where(faces.c.person_id.in_(batch))) for batch in batches(ids))
+    return {person for part in parts for person in part.scalars()}
+
+
+def by_digest(tx: Transaction, digests: Sequence[str]) -> dict[str, int]:
+    """For each known digest, a person who holds it."""
+    rows = (row for batch in batches(digests) for row in tx.run(_BY_DIGESTS, {"digests": batch}))
+    return {row.digest: row.person_id for row in rows}
+
+
+class Vectors(NamedTuple):
+    """Some faces in any standing, by id."""
+
+    ids: Integers
+    people: Integers
+    standings: Integers
+    vectors: Floats
+
+
+def _vectors(tx: Transaction, *conditions: ColumnElement[bool]) -> Vectors:
+    query = select(*faces.c["id", "person_id", "standing", "vector"]).where(*conditions)
+    rows = tx.run(query.order_by(faces.c.id + 0)).all()
+    ids, owners, standings = np.array([row[:3] for row in rows], np.int64).reshape(-1, 3).T
+    return Vectors(ids, owners, standings, tx.codec.unpack((r[3] for r in rows), tx.header.length))
+
+
+# Spelled out, since SQLite uses a partial index only for its very condition.
+SET_ASIDE = faces.c.standing < bindparam("zero", 0, literal_execute=True)
+
+
+def not_enrolled(tx: Transaction) -> Vectors:
+    """Enrolled faces that were rejected count here too."""
+    return _vectors(tx, (faces.c.origin != "enrolled") | ~HELD)
+
+
+def bars(tx: Transaction) -> Vectors:
+    return _vectors(tx, SET_ASIDE, faces.c.standing <= Standing.UNDONE)
+
+
+def _described(tx: Transaction, query: Any) -> list[Template]:
+    return [
+        Template(
+            id=row.id,
+            person=row.name,
+            vector=tx.codec.unpack([row.vector], tx.header.length)[0],
+            origin=row.origin,
+            in_use=row.standing == Standing.TEMPLATE,
+            quality=row.quality,
+            at=moment(row.seen_at),
+            source=row.source or None,
+            sighting=row.sighting_id,
+            reason=row.reason,
+            has_crop=row.crop_id is not None,
+        )
+        for row in tx.run(query)
+    ]
+
+
+def describe(
+    tx: Transaction, *, limit: int | None = None, offset: int = 0, **equal: Any
+) -> list[Template]:
+    """The held faces whose columns have the values given."""
+    query = (
+        select(faces, people.c.name, crops.c.id.label("crop_id"))
+        .select_from(faces.join(people).outerjoin(crops))
+        .where(HELD, *(faces.c[name] == value for name, value in equal.items()))
+    )
+    return _described(tx, query.order_by(faces.c.id).limit(limit).offset(offset))
+
+
+def count(tx: Transaction, **equal: Any) -> int:
+    conditions = (faces.c[name] == value for name, value in equal.items())
+    return int(tx.run(select(func.count()).where(HELD, *conditions)).scalar_one())
+
+
+def sightings_of(tx: Transaction, ids: Collection[int]) -> dict[int, int | None]:
+    query = select(faces.c.id, faces.c.sighting_id)
+    rows = (row for part in batches(list(ids)) for row in tx.run(query.where(faces.c.id.in_(part))))
+    return {row.id: row.sighting_id for row in rows}
+
+
+def crop(tx: Transaction, face: int) -> bytes | None:
+    stored = tx.run(select(crops.c.crop).where(crops.c.id == face)).scalar()
+    return stored and tx.codec.unseal(stored)
+
+
+def load(tx: Transaction, face: int, origin: Origin) -> NewFace:
+    """A copy of a face, to store again under another origin."""
+    row = tx.run(select(faces).where(faces.c.id == face)).one()
+    return from_row(tx, row, origin, crop(tx, face), row.sighting_id)
+
+
+def from_row(
+    tx: Transaction, row: Any, origin: Origin, picture: bytes | None, sighting: int | None
+) -> NewFace:
+    (vector,) = tx.codec.unpack([row.vector], tx.header.length)
+    return NewFace(
+        origin, vector, row.length, row.quality, row.seen_at, picture, row.source, sighting
+    )
+
+
+def remove_crops(tx: Transaction) -> None:
+    tx.run(delete(crops))

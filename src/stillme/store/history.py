@@ -1,0 +1,89 @@
+"""Rows of recorded updates and their steps."""
+
+import time
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import func, insert, select, update
+
+from stillme.records import Change, Update
+from stillme.store import people
+from stillme.store.faces import Step
+from stillme.store.schema import Standing, steps, updates
+from stillme.store.transaction import Transaction, batches, moment
+
+_STEP_COLUMNS = ("person_id", "face_id", "sighting_id", "before", "after", "reason")
+
+
+def record(
+    tx: Transaction, kind: str, taken: Sequence[Step], state_before: str, sightings: int = 0
+) -> Update:
+    (update_id,) = tx.new_ids("update", 1)
+    row = {
+        "id": update_id,
+        "at": time.time(),
+        "kind": kind,
+        "sightings": sightings,
+        "undone": False,
+    }
+    kept = {"last_sighting": tx.header.last_sighting, "state_before": state_before}
+    tx.run(insert(updates), row | kept)
+    rows = [
+        {"update_id": update_id, "position": n, **dict(zip(_STEP_COLUMNS, step, strict=True))}
+        for n, step in enumerate(taken)
+    ]
+    tx.run_each(insert(steps), rows)
+    return explain(tx, row, taken)
+
+
+def explain(tx: Transaction, row: Mapping[Any, Any], taken: Sequence[Step]) -> Update:
+    names = people.names(tx, [step.person for step in taken])
+    learned, dropped, held = [], [], []
+    for step in taken:
+        change = Change(names[step.person], step.reason, step.sighting, step.face)
+        if step.after is None:
+            held.append(change)
+        elif step.after == Standing.TEMPLATE:
+            learned.append(change)
+        else:
+            dropped.append(change)
+    at, changes = moment(row["at"]), (tuple(learned), tuple(dropped), tuple(held))
+    return Update(row["id"], at, row["kind"], row["sightings"], *changes, undone=row["undone"])
+
+
+def steps_of(
+    tx: Transaction, ids: Sequence[int], person: int | None = None
+) -> dict[int, list[Step]]:
+    query = select(steps.c.update_id, *steps.c[_STEP_COLUMNS]).order_by(*steps.primary_key)
+    if person is not None:
+        query = query.where(steps.c.person_id == person)
+    found = defaultdict(list)
+    for batch in batches(ids):
+        for update_id, *step in tx.run(query.where(steps.c.update_id.in_(batch))):
+            found[update_id].append(Step(*step))
+    return found
+
+
+def describe(tx: Transaction, person: int | None, limit: int | None, offset: int) -> list[Update]:
+    query = select(updates).order_by(updates.c.id.desc()).limit(limit).offset(offset)
+    if person is not None:
+        theirs = select(steps.c.update_id).where(steps.c.person_id == person)
+        query = query.where(updates.c.id.in_(theirs))
+    rows = tx.run(query).mappings().all()
+    taken = steps_of(tx, [row["id"] for row in rows], person)
+    return [explain(tx, row, taken[row["id"]]) for row in rows]
+
+
+def newest_standing(tx: Transaction) -> Mapping[Any, Any] | None:
+    """The newest update that has not been undone."""
+    query = select(updates).where(~updates.c.undone).order_by(updates.c.id.desc()).limit(1)
+    return tx.run(query).mappings().first()
+
+
+def mark_undone(tx: Transaction, update_id: int) -> None:
+    tx.run(update(updates).where(updates.c.id == update_id).values(undone=True, state_before=None))
+
+
+def last_run(tx: Transaction) -> float | None:
+    return tx.run(select(func.max(updates.c.at)).where(updates.c.kind == "update")).scalar()

@@ -1,0 +1,134 @@
+"""Rows of people."""
+
+import json
+import time
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, bindparam, delete, func, insert, select, update
+
+from stillme.errors import UnknownPersonError
+from stillme.records import Person
+from stillme.records.text import clean_name, name_key
+from stillme.store.schema import Standing, events, faces, people, sightings, steps
+from stillme.store.transaction import Transaction, batches, moment
+
+_BY_KEYS = select(people.c.name_key, people.c.id, people.c.name).where(
+    people.c.name_key.in_(bindparam("keys", expanding=True))
+)
+_CHANGED = (
+    select(people.c.id, people.c.name)
+    .where(people.c.revision > bindparam("since"))
+    .order_by(people.c.id + 0)  # `+ 0` keeps SQLite on the index of revisions
+)
+_ADD = insert(people)
+_TOUCH = update(people).where(people.c.id.in_(bindparam("ids", expanding=True)))
+SIGHTING_LINKS = ("claimed_id", "nearest_id", "vouched_id", "held_id")
+
+
+def find(tx: Transaction, keys: Sequence[str]) -> dict[str, tuple[int, str]]:
+    """The id and name for each key that somebody has."""
+    rows = (row for batch in batches(keys) for row in tx.run(_BY_KEYS, {"keys": batch}))
+    return {key: (person, name) for key, person, name in rows}
+
+
+def require(tx: Transaction, name: str) -> tuple[int, str]:
+    for found in find(tx, [name_key(clean_name(name))]).values():
+        return found
+    raise UnknownPersonError(f"nobody is enrolled as {name!r}")
+
+
+def names(tx: Transaction, ids: Collection[int | None]) -> dict[int, str]:
+    query = select(people.c.id, people.c.name)
+    wanted = [person for person in set(ids) if person is not None]
+    return {
+        person: name
+        for batch in batches(wanted)
+        for person, name in tx.run(query.where(people.c.id.in_(batch)))
+    }
+
+
+def changed_since(tx: Transaction, revision: int) -> Sequence[Any]:
+    """Rows of id and name, by id."""
+    return tx.run(_CHANGED, {"since": revision}).all()
+
+
+def add(tx: Transaction, new_names: Sequence[str]) -> range:
+    ids = tx.new_ids("person", len(new_names))
+    common = {"details": "{}", "created_at": time.time(), "revision": tx.header.revision + 1}
+    rows = [
+        {"id": person, "name": name, "name_key": name_key(name), **common}
+        for person, name in zip(ids, new_names, strict=True)
+    ]
+    if rows:
+        tx.next_revision()
+        tx.run(_ADD, rows)
+    return ids
+
+
+def touch(tx: Transaction, ids: Collection[int], **values: str) -> None:
+    """Log that these people changed, for every index to follow."""
+    for batch in batches(list(ids)):
+        tx.run(_TOUCH, {"ids": batch, "revision": tx.next_revision(), **values})
+
+
+def set_details(tx: Transaction, person: int, details: str) -> None:
+    tx.run(_TOUCH, {"ids": [person], "details": details})
+
+
+def merge(tx: Transaction, source: int, target: int) -> None:
+    links = [table.c.person_id for table in (faces, events, steps)]
+    for column in (*links, *(sightings.c[name] for name in SIGHTING_LINKS)):
+        tx.run(update(column.table).where(column == source).values({column.name: target}))
+    remove(tx, [source])
+
+
+def remove(tx: Transaction, ids: Sequence[int]) -> None:
+    """Their faces, crops and steps go with them."""
+    for batch in batches(ids):
+        tx.run(delete(events).where(events.c.person_id.in_(batch)))
+        tx.run(delete(people).where(people.c.id.in_(batch)))
+    tx.reload_indexes()
+
+
+def _matching(search: str) -> ColumnElement[bool]:
+    return people.c.name_key.contains(name_key(search), autoescape=True)
+
+
+def count(tx: Transaction, search: str = "") -> int:
+    query = select(func.count()).select_from(people).where(_matching(search))
+    return int(tx.run(query).scalar_one())
+
+
+def describe(
+    tx: Transaction,
+    *,
+    person: int | None = None,
+    search: str = "",
+    limit: int | None = None,
+    offset: int = 0,
+) -> list[Person]:
+    def counted(*conditions: ColumnElement[bool]) -> Any:
+        theirs = faces.c.person_id == people.c.id
+        return select(func.count()).where(theirs, *conditions).scalar_subquery()
+
+    in_use, enrolled = faces.c.standing == Standing.TEMPLATE, faces.c.origin == "enrolled"
+    last_seen = select(func.max(events.c.seen_at)).where(
+        events.c.person_id == people.c.id, events.c.accepted
+    )
+    query = select(
+        *people.c["id", "name", "details", "created_at"],
+        last_seen.scalar_subquery(),
+        counted(enrolled, faces.c.standing >= Standing.RESERVE),
+        counted(in_use),
+        counted(in_use, ~enrolled),
+    ).where(_matching(search) if person is None else people.c.id == person)
+    rows = tx.run(query.order_by(people.c.name_key).limit(limit).offset(offset))
+    return [
+        Person(id_, name, json.loads(details), moment(created), a, b, c, seen and moment(seen))
+        for id_, name, details, created, seen, a, b, c in rows
+    ]
+
+
+def all_ids(tx: Transaction, limit: int | None = None) -> Sequence[int]:
+    return tx.run(select(people.c.id).order_by(people.c.id).limit(limit)).scalars().all()

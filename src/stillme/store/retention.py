@@ -1,0 +1,118 @@
+"""Everything that keeps the database from growing with time."""
+
+import time
+
+import numpy as np
+from sqlalchemy import delete, exists, select
+
+from stillme.matching.protocol import NOBODY
+from stillme.records import Integers
+from stillme.store import faces, schema, sightings, states
+from stillme.store.schema import Standing, events, steps, updates
+from stillme.store.sightings import DAY
+from stillme.store.transaction import Transaction
+
+MAX_UPDATES = 500
+_BUFFER_BYTES = 2**28  # of vectors: an update holds them all in memory
+_TRIMS_A_BUFFER = 50
+_STRANGERS_SHARE = 0.25  # of a source's room; they are the evidence for its threshold
+
+
+def buffer_size(tx: Transaction) -> int:
+    return min(tx.settings.max_sightings, _BUFFER_BYTES // (4 * (tx.header.length or 1)))
+
+
+def _ranks(groups: Integers, order: np.ndarray) -> Integers:
+    """Each row's place in its group, by `order` and then by position."""
+    sorted_rows = np.lexsort((order, groups))
+    in_order = groups[sorted_rows]
+    ranks = np.empty(len(groups), np.int64)
+    ranks[sorted_rows] = np.arange(len(groups)) - np.searchsorted(in_order, in_order)
+    return ranks
+
+
+def least_deserving(sources: Integers, subjects: Integers, count: int) -> Integers:
+    """Which of the rows, newest first, to give up: sources share alike, and so do their people."""
+    position = np.arange(len(sources))
+    pairs, group = np.unique(sources * (subjects.max() + 2) + subjects + 1, return_inverse=True)
+    people_at_source = np.bincount(pairs // (subjects.max() + 2))[sources]
+    weight = np.where(subjects == NOBODY, np.maximum(people_at_source * _STRANGERS_SHARE, 1), 1)
+    in_source = _ranks(sources, _ranks(group, position) / weight)
+    return np.lexsort((position, in_source))[len(sources) - count :]
+
+
+def trim(tx: Transaction, added: int | None = None) -> None:
+    """Hold the buffer and the feed to their sizes, in strides so that most calls do nothing."""
+    size, header = buffer_size(tx), tx.header
+    stride = max(1, size // _TRIMS_A_BUFFER)
+    room = size - stride + 1
+    if header.last_sighting > room and (added is None or header.last_sighting % stride < added):
+        table = schema.sightings
+        query = select(table.c.id, table.c.source, sightings.SUBJECT).order_by(table.c.id.desc())
+        if len(rows := tx.run(query).all()) > room:
+            ids, names, subjects = map(np.array, zip(*rows, strict=True))
+            sources = np.unique(names, return_inverse=True)[1]
+            sightings.remove(tx, ids[least_deserving(sources, subjects, len(rows) - room)].tolist())
+    if (surplus := header.last_event - tx.settings.max_events) > 0:
+        tx.run(delete(events).where(events.c.id <= surplus))
+
+
+def trim_history(tx: Transaction) -> None:
+    """`undo` reaches as far back as sightings do."""
+    header = tx.header
+    passed = updates.c.last_sighting < header.last_sighting - buffer_size(tx)
+    surplus = updates.c.id <= header.last_update - MAX_UPDATES
+    tx.run(delete(updates).where(passed | surplus | (updates.c.at < sightings.expiry(tx))))
+    remove_leftovers(tx)
+
+
+def remove_leftovers(tx: Transaction) -> None:
+    """Faces and arrays that nothing can bring back or be barred by."""
+    held = schema.faces.c
+    in_buffer = exists().where(schema.sightings.c.id == held.sighting_id)
+    spent = (held.standing == Standing.DROPPED) | ((held.standing == Standing.UNDONE) & ~in_buffer)
+    unrecorded = ~exists().where(steps.c.face_id == held.id)
+    tx.run(delete(schema.faces).where(faces.SET_ASIDE, spent, unrecorded))
+    states.remove_unused(tx)
+
+
+def _oldest_event_kept(tx: Transaction) -> float:
+    return time.time() - tx.settings.event_days * DAY
+
+
+def anything_expired(tx: Transaction) -> bool:
+    oldest = (
+        (schema.sightings.c.stored_at, schema.sightings.c.stored_at, sightings.expiry(tx)),
+        (updates.c.at, updates.c.id, sightings.expiry(tx)),
+        (events.c.stored_at, events.c.id, _oldest_event_kept(tx)),
+    )
+    for column, order, limit in oldest:
+        stored_at = tx.run(select(column).order_by(order).limit(1)).scalar()
+        if stored_at is not None and stored_at < limit:
+            return True
+    return False
+
+
+def expire(tx: Transaction) -> None:
+    table = schema.sightings
+    tx.run(delete(table).where(table.c.stored_at < sightings.expiry(tx)))
+    tx.run(delete(events).where(events.c.stored_at < _oldest_event_kept(tx)))
+    trim_history(tx)
+    # Something expires every minute at a busy site, and rewriting the file makes writers wait.
+    if tx.header.scrub_after is None:
+        tx.header.scrub_after = max(time.time(), tx.header.scrubbed_at + DAY)
+
+
+def purge(tx: Transaction) -> int:
+    """Empty the buffer, and with it the history, which holds copies of sightings."""
+    removed = tx.run(delete(schema.sightings)).rowcount
+    tx.run(delete(updates))
+    remove_leftovers(tx)
+    tx.reload_indexes()
+    erase_soon(tx)
+    return removed
+
+
+def erase_soon(tx: Transaction) -> None:
+    """Ask for the files to be scrubbed now; after a crash, whoever opens them next does it."""
+    tx.header.scrub_after = time.time()

@@ -1,0 +1,199 @@
+"""The tables. A change here needs a revision in `migrations/versions`.
+
+Times are seconds since 1970. Ids come from counters in the header, so none is ever used twice.
+"""
+
+from enum import IntEnum
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    text,
+)
+
+metadata = MetaData()
+Id = BigInteger().with_variant(Integer, "sqlite")  # SQLite's INTEGER key is the row id
+LARGEST_ID = 2**63 - 1
+
+
+class Standing(IntEnum):
+    """What a face is to the person who holds it."""
+
+    TEMPLATE = 1
+    RESERVE = 0  # vouched for, but not matched by
+    DROPPED = -1  # kept while `undo` can bring it back
+    UNDONE = -2  # kept so that it is not learned again
+    REJECTED = -3  # kept so that nothing like it is learned
+
+
+def _required(name: str, kind: Any, **options: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False, **options)
+
+
+def _key(name: str = "id", *references: ForeignKey) -> Column[Any]:
+    return Column(name, Id, *references, primary_key=True, autoincrement=False)
+
+
+def _sealed(name: str, *, nullable: bool = False) -> Column[Any]:
+    """A column that is written and read through the codec."""
+    return Column(name, LargeBinary, nullable=nullable, info={"sealed": True})
+
+
+def _owner(target: str) -> ForeignKey:
+    return ForeignKey(target, ondelete="CASCADE")
+
+
+def _partial(name: str, column: str, condition: str) -> Index:
+    return Index(name, column, sqlite_where=text(condition), postgresql_where=text(condition))
+
+
+header = Table(
+    "stillme_gallery",
+    metadata,
+    _key(),
+    _required("settings", Text),
+    _required("signature", Text),
+    Column("length", Integer),
+    _required("state", Text),
+    _required("lock", Text),
+    *(
+        _required(name, BigInteger)
+        for name in (
+            *("epoch", "revision", "updated_revision", "seen_through"),
+            *("last_person", "last_face", "last_sighting", "last_event", "last_update"),
+        )
+    ),
+    Column("scrub_after", Double),
+    _required("scrubbed_at", Double),
+)
+
+people = Table(
+    "people",
+    metadata,
+    _key(),
+    _required("name", Text),
+    _required("name_key", Text, unique=True),
+    _required("details", Text),
+    _required("created_at", Double),
+    # The log that other processes' indexes follow: when this person's templates last changed.
+    _required("revision", BigInteger, index=True),
+)
+
+faces = Table(
+    "faces",
+    metadata,
+    _key(),
+    Column("person_id", Id, _owner("people.id"), nullable=False, index=True),
+    _required("standing", Integer),
+    _required("origin", Text),
+    _required("seen_at", Double),
+    _required("source", Text),
+    Column("sighting_id", Id),
+    _required("reason", Text),
+    Column("digest", Text),  # of the enrolled sample, so that enrolling it again adds nothing
+    _required("quality", Double),
+    _required("length", Double),
+    _sealed("vector"),
+    _partial("ix_faces_digest", "digest", "digest IS NOT NULL"),
+    _partial("ix_faces_sighting_id", "sighting_id", "sighting_id IS NOT NULL"),
+    _partial("ix_faces_set_aside", "standing", "standing < 0"),
+)
+
+# Apart from the faces, so that loading the index does not page through pictures.
+crops = Table("crops", metadata, _key("id", _owner("faces.id")), _sealed("crop"))
+
+# Vectors from another model, until `reembed` has them all.
+staged = Table(
+    "staged_vectors",
+    metadata,
+    _key("id", _owner("faces.id")),
+    _required("signature", Text),
+    _required("length", Double),
+    _sealed("vector"),
+)
+
+sightings = Table(
+    "sightings",
+    metadata,
+    _key(),
+    _required("stored_at", Double, index=True),
+    _required("seen_at", Double),
+    _required("source", Text),
+    Column("claimed_id", Id),
+    Column("nearest_id", Id),
+    Column("vouched_id", Id),
+    Column("held_id", Id),
+    Column("held_reason", Text),
+    Column("usefulness", Double),
+    _required("accepted", Boolean),
+    _required("learnable", Boolean),
+    _required("reviewed", Boolean, default=False),  # confirmed or rejected
+    _required("score", Double),
+    _required("threshold", Double),
+    _required("quality", Double),
+    _required("length", Double),
+    _sealed("vector"),
+    _sealed("crop", nullable=True),
+)
+
+events = Table(
+    "events",
+    metadata,
+    _key(),
+    _required("stored_at", Double),
+    _required("seen_at", Double),
+    _required("kind", Text),
+    _required("source", Text),
+    Column("person_id", Id),  # claimed, or named by `identify`
+    _required("accepted", Boolean),
+    _required("score", Double),
+    _required("threshold", Double),
+    Column("sighting_id", Id),
+    _required("reason", Text),
+    Column("box", Text),
+    Column("request", Text),
+    _partial("ix_events_person_id", "person_id", "person_id IS NOT NULL"),
+    _partial("ix_events_request", "request", "request IS NOT NULL"),
+)
+
+updates = Table(
+    "updates",
+    metadata,
+    _key(),
+    _required("at", Double),
+    _required("kind", Text),
+    _required("sightings", Integer),
+    _required("last_sighting", BigInteger),
+    _required("undone", Boolean),
+    Column("state_before", Text),  # null once it may not be brought back
+)
+
+steps = Table(
+    "steps",
+    metadata,
+    _key("update_id", _owner("updates.id")),
+    _key("position"),
+    Column("person_id", Id, _owner("people.id"), nullable=False, index=True),
+    Column("face_id", Id, index=True),  # null for a sighting that was held back
+    Column("sighting_id", Id),
+    Column("before", Integer),  # a Standing; null for a new face
+    Column("after", Integer),
+    _required("reason", Text),
+)
+
+# The arrays of the policy's states, each stored once however many states share it.
+arrays = Table("arrays", metadata, Column("id", Text, primary_key=True), _sealed("content"))
+
+
+def sealed_columns(table: Table) -> list[str]:
+    return [column.name for column in table.columns if column.info.get("sealed")]

@@ -1,0 +1,208 @@
+"""Rows of the buffer."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sqlalchemy import (
+    ColumnElement,
+    bindparam,
+    case,
+    delete,
+    exists,
+    func,
+    insert,
+    or_,
+    select,
+    update,
+)
+
+from stillme.matching.protocol import NOBODY, Columns
+from stillme.records import Integers, Mask, Origin, Sighting
+from stillme.store import faces, people, schema
+from stillme.store.schema import sightings
+from stillme.store.transaction import Transaction, batches, moment
+
+DAY = 86_400
+_ADD = insert(sightings)
+_CHANGE = update(sightings).where(sightings.c.id == bindparam("sighting"))
+_TAKEN = exists().where(schema.faces.c.sighting_id == sightings.c.id, faces.HELD)
+_VOUCHED = sightings.c.vouched_id.is_not(None)
+# Whose sighting it counts as: the person claimed or named.
+SUBJECT = func.coalesce(
+    sightings.c.claimed_id, case((sightings.c.accepted, sightings.c.nearest_id)), NOBODY
+)
+
+
+@dataclass(frozen=True)
+class Buffer(Columns):
+    """Every sighting that has not expired. People are ids here, or NOBODY."""
+
+    sources: Any
+    claimed: Integers
+    nearest: Integers
+    vouched: Integers
+    held: Integers
+    accepted: Mask
+    reviewed: Mask
+    learnable: Mask
+
+    @property
+    def subjects(self) -> Integers:
+        named = np.where(self.accepted, self.nearest, NOBODY)
+        return np.where(self.claimed == NOBODY, named, self.claimed)
+
+
+def expiry(tx: Transaction) -> float:
+    """Sightings stored before this time have expired."""
+    return time.time() - tx.settings.sighting_days * DAY
+
+
+def _current(tx: Transaction) -> ColumnElement[bool]:
+    return sightings.c.stored_at + 0 >= expiry(tx)  # `+ 0`: nearly all pass, so use no index
+
+
+def add(tx: Transaction, rows: list[dict[str, Any]]) -> range:
+    """Each row has a normalised `vector` and a plain `crop`."""
+    ids, now = tx.new_ids("sighting", len(rows)), time.time()
+    for sighting, row in zip(ids, rows, strict=True):
+        row.update(id=sighting, stored_at=now, vector=tx.codec.pack(row["vector"]))
+        row["crop"] = row["crop"] and tx.codec.seal(row["crop"])
+    tx.run_each(_ADD, rows)
+    return ids
+
+
+def buffer(tx: Transaction, *, vouched_only: bool = False) -> Buffer:
+    query = select(
+        *sightings.c["vector", "source", "id", "length", "quality", "seen_at"],
+        *sightings.c["accepted", "reviewed"],
+        sightings.c.learnable & ~_TAKEN,
+        *(func.coalesce(sightings.c[name], NOBODY) for name in people.SIGHTING_LINKS),
+    )
+    if vouched_only:
+        query = query.where(_VOUCHED)
+    rows = tx.run(query.where(_current(tx)).order_by(sightings.c.id)).all()
+    stored, sources, *others = zip(*rows, strict=True) if rows else [()] * 13
+    ids, lengths, quality, times, accepted, reviewed, learnable = np.array(others[:7], np.float64)
+    claimed, nearest, vouched, held = np.array(others[7:], np.int64)
+    return Buffer(
+        ids=ids.astype(np.int64),
+        vectors=tx.codec.unpack(stored, tx.header.length),
+        lengths=lengths.astype(np.float32),
+        quality=quality.astype(np.float32),
+        times=times,
+        sources=np.array(sources, np.str_),
+        claimed=claimed,
+        nearest=nearest,
+        vouched=vouched,
+        held=held,
+        accepted=accepted > 0,
+        reviewed=reviewed > 0,
+        learnable=learnable > 0,
+    )
+
+
+def row_of(tx: Transaction, sighting: int) -> Any:
+    return tx.run(select(sightings).where(sightings.c.id == sighting, _current(tx))).first()
+
+
+def as_faces(tx: Transaction, ids: Sequence[int], origin: Origin) -> dict[int, faces.NewFace]:
+    query = select(sightings).where(_current(tx))
+    return {
+        row.id: faces.from_row(tx, row, origin, row.crop and tx.codec.unseal(row.crop), row.id)
+        for batch in batches(ids)
+        for row in tx.run(query.where(sightings.c.id.in_(batch)))
+    }
+
+
+def suspect(tx: Transaction, sighting: int) -> int:
+    """The person whom a sighting was taken, or nearly taken, to show."""
+    row = row_of(tx, sighting)
+    return int(row.held_id or row.claimed_id or row.nearest_id)
+
+
+def change(tx: Transaction, ids: Sequence[int], **values: Any) -> None:
+    tx.run_each(_CHANGE, [{"sighting": sighting, **values} for sighting in ids])
+
+
+def hold(tx: Transaction, steps: Sequence[faces.Step], usefulness: Sequence[float]) -> None:
+    rows = [
+        {"sighting": s.sighting, "held_id": s.person, "held_reason": s.reason, "usefulness": use}
+        for s, use in zip(steps, usefulness, strict=True)
+    ]
+    tx.run_each(_CHANGE, rows)
+
+
+def settle(tx: Transaction, ids: Sequence[int], **values: Any) -> None:
+    """Take sightings out of the review queue."""
+    change(tx, ids, held_id=None, held_reason=None, usefulness=None, vouched_id=None, **values)
+
+
+def remove(tx: Transaction, ids: Sequence[int]) -> None:
+    for batch in batches(ids):
+        tx.run(delete(sightings).where(sightings.c.id.in_(batch)))
+
+
+def linked_to(tx: Transaction, person_ids: Sequence[int]) -> list[int]:
+    """Sightings that name any of these people in any way, expired ones included."""
+    return [
+        sighting
+        for batch in batches(person_ids)
+        for sighting in tx.run(
+            select(sightings.c.id).where(
+                or_(*(sightings.c[name].in_(batch) for name in people.SIGHTING_LINKS))
+            )
+        ).scalars()
+    ]
+
+
+def remove_crops(tx: Transaction, *, strangers_only: bool = False) -> None:
+    strangers = (SUBJECT == NOBODY, sightings.c.held_id.is_(None)) if strangers_only else ()
+    tx.run(update(sightings).where(*strangers).values(crop=None))
+
+
+def count(tx: Transaction, *, vouched: bool = False, after: int = 0) -> int:
+    query = select(func.count()).where(_current(tx), sightings.c.id > after)
+    return int(tx.run(query.where(_VOUCHED) if vouched else query).scalar_one())
+
+
+def describe(
+    tx: Transaction,
+    *,
+    ids: Sequence[int] | None = None,
+    person: int | None = None,
+    held: bool = False,
+    limit: int | None = None,
+    offset: int = 0,
+) -> list[Sighting]:
+    """Newest first; those held for review, most useful first."""
+    plain = (column for column in sightings.c if column.name not in ("vector", "crop"))
+    query = select(*plain, sightings.c.crop.is_not(None).label("has_crop")).where(_current(tx))
+    if ids is not None:
+        query = query.where(sightings.c.id.in_(ids))
+    if person is not None:
+        query = query.where(person == SUBJECT)
+    if held:
+        query = query.where(sightings.c.held_id.is_not(None))
+        query = query.order_by(sightings.c.usefulness.desc())
+    rows = tx.run(query.order_by(sightings.c.id.desc()).limit(limit).offset(offset)).all()
+    names = people.names(tx, [p for r in rows for p in (r.claimed_id, r.nearest_id, r.held_id)])
+    return [
+        Sighting(
+            id=row.id,
+            at=moment(row.seen_at),
+            source=row.source or None,
+            claimed=names.get(row.claimed_id),
+            nearest=names.get(row.nearest_id),
+            accepted=row.accepted,
+            score=row.score,
+            threshold=row.threshold,
+            quality=row.quality,
+            has_crop=bool(row.has_crop),
+            held_for=names.get(row.held_id),
+            held_reason=row.held_reason,
+        )
+        for row in rows
+    ]

@@ -1,0 +1,92 @@
+"""A transaction, and the header row that each one begins by reading."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Any, Literal
+
+from sqlalchemy import Connection, CursorResult, Executable, select
+
+from stillme.records import Settings
+from stillme.store import schema
+from stillme.store.codec import Codec
+
+
+@dataclass
+class Header:
+    """Changes to it are saved when a writing transaction commits."""
+
+    settings: str  # JSON
+    signature: str  # the model and its preprocessing
+    length: int | None  # of a vector; unknown for an external model until the first
+    state: str = "{}"  # JSON: the policy's arrays, by name
+    lock: str = ""
+    epoch: int = 0  # rises when an index must be loaded afresh
+    revision: int = 0  # rises when an index must catch up
+    updated_revision: int = -1  # the revision that the last update left
+    seen_through: int = 0  # the last sighting that an update saw
+    last_person: int = 0
+    last_face: int = 0
+    last_sighting: int = 0
+    last_event: int = 0
+    last_update: int = 0
+    scrub_after: float | None = None  # when to clear deleted data out of the files
+    scrubbed_at: float = 0.0
+
+
+READ_HEADER = select(*(schema.header.c[field.name] for field in fields(Header)))
+LOCK_HEADER = READ_HEADER.with_for_update()
+
+
+@dataclass
+class Transaction:
+    connection: Connection
+    header: Header
+    codec: Codec
+
+    @property
+    def settings(self) -> Settings:
+        return _parse_settings(self.header.settings)
+
+    def run(self, statement: Executable, parameters: Any = None) -> CursorResult[Any]:
+        return self.connection.execute(statement, parameters)
+
+    def run_each(self, statement: Executable, rows: Sequence[dict[str, Any]]) -> None:
+        if rows:
+            self.connection.execute(statement, rows)
+
+    def new_ids(
+        self, kind: Literal["person", "face", "sighting", "event", "update"], count: int
+    ) -> range:
+        last = getattr(self.header, f"last_{kind}")
+        setattr(self.header, f"last_{kind}", last + count)
+        return range(last + 1, last + count + 1)
+
+    def next_revision(self) -> int:
+        self.header.revision += 1
+        return self.header.revision
+
+    def reload_indexes(self) -> None:
+        self.header.epoch += 1
+        self.next_revision()
+
+
+@lru_cache(maxsize=16)
+def _parse_settings(stored: str) -> Settings:
+    return Settings(**json.loads(stored))
+
+
+def dump_settings(settings: Settings) -> str:
+    return json.dumps(vars(settings))
+
+
+def moment(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)
+
+
+def batches(values: Sequence[Any], size: int = 5000) -> Iterator[Sequence[Any]]:
+    """Short enough for an IN list in either database."""
+    for start in range(0, len(values), size):
+        yield values[start : start + size]
