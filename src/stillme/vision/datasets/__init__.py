@@ -1,0 +1,33 @@
+"""Labelled samples as users bring them: a folder of person folders, a CSV list, or vectors."""
+
+import os
+from pathlib import Path
+
+from stillme.errors import InputError
+from stillme.vision.datasets.dataset import Dataset
+from stillme.vision.datasets.folders import photos_under, read_folder
+from stillme.vision.datasets.lists import read_list
+from stillme.vision.datasets.vectors import read_vectors
+
+__all__ = ["Dataset", "photos_under", "read_dataset"]
+
+_KINDS = "a folder of person folders, a .csv list or an .npz of vectors"
+
+
+def read_dataset(path: str | os.PathLike[str], *, with_order: bool = True) -> Dataset:
+    """The samples at `path`, of which there is at least one. No photo is decoded.
+
+    Without `with_order`, an order or date column is left unread, so it cannot be at fault.
+    """
+    path = Path(path)
+    try:
+        if path.is_dir():
+            return read_folder(path)
+        if path.suffix.lower() == ".npz":
+            return read_vectors(path, with_order)
+        if path.suffix.lower() in (".csv", ".tsv", ".txt"):
+            return read_list(path, with_order)
+        path.stat()
+    except OSError as error:
+        raise InputError(f"cannot read {error.filename or path}: {error.strerror}") from None
+    raise InputError(f"{path} is not {_KINDS}")

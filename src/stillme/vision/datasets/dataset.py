@@ -1,0 +1,47 @@
+"""What every kind of dataset is read into."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stillme.errors import InputError
+from stillme.records import Floats
+from stillme.records.text import clean_name, name_key
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Samples in the order in which they were listed. It has either `photos` or `vectors`."""
+
+    names: list[str] = field(repr=False)  # one a sample, spelled one way for each person
+    photos: list[Path] | None = field(default=None, repr=False)
+    vectors: Floats | None = field(default=None, repr=False)  # not checked row by row
+    order: NDArray[np.float64] | None = field(default=None, repr=False)  # lower is earlier
+    dated: bool = False  # `order` is in seconds since 1970
+    sources: list[str] | None = field(default=None, repr=False)  # each sample's camera
+    other_files: int = 0  # passed over, as they are not a person's photos
+    other_folders: int = 0  # passed over: empty, hidden, or Frigate's `train`
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def label(self, row: int) -> str:
+        """How a message names a sample."""
+        return f"vector {row + 1}" if self.photos is None else str(self.photos[row])
+
+
+def one_spelling(names: Iterable[str]) -> list[str]:
+    """Each name as it was first spelled. One that no gallery would take is left as it is."""
+    first: dict[str, str] = {}
+
+    def spelled(name: str) -> str:
+        try:
+            name = clean_name(name)
+        except InputError:
+            return name
+        return first.setdefault(name_key(name), name)
+
+    return [spelled(name) for name in names]
