@@ -1,0 +1,73 @@
+"""Putting the service together."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from importlib.util import find_spec
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from stillme.errors import StillmeError
+from stillme.gallery import Gallery
+from stillme.server.failures import failure_of
+from stillme.server.keyring import Keyring
+from stillme.server.metrics import Measured, Metrics
+from stillme.server.pool import Pool
+from stillme.server.service import Service
+from stillme.server.updater import Updater
+from stillme.server.uploads import BodyLimits
+from stillme.vision.runtime import cores
+
+_QUEUE_A_WORKER = 32
+
+
+def create_app(
+    gallery: Gallery,
+    *,
+    admin_key: str | None = None,
+    workers: int | None = None,
+    queue: int | None = None,
+    update_every: float = 60,
+) -> FastAPI:
+    """An ASGI app for an open gallery, which is best opened with `threads=1`.
+
+    `workers` read photos, one a core by default, and `queue` requests may wait for one.
+    `update_every` is in seconds; 0 leaves updates to the caller.
+    """
+    workers = workers or cores()
+    pool = Pool(workers, workers * _QUEUE_A_WORKER if queue is None else queue)
+    service = Service(gallery, Keyring(gallery, admin_key), pool, Metrics())
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        updater = Updater(gallery, service.metrics, update_every)
+        updater.start()
+        yield
+        updater.stop()
+        pool.close()
+
+    app = FastAPI(
+        title="stillme",
+        version=version("stillme"),
+        summary="Face verification that keeps up with the people it knows.",
+        docs_url=None,  # both pages load scripts from a CDN
+        redoc_url=None,
+        lifespan=lifespan,
+    )
+    app.state.service = service
+    for kind in (StillmeError, HTTPException, RequestValidationError, Exception):
+        app.add_exception_handler(kind, _answer_failure)
+    app.add_middleware(BodyLimits)
+    app.add_middleware(Measured, service.metrics)
+    if find_spec("stillme.server.console"):
+        from stillme.server import console
+
+        if hasattr(console, "install"):
+            console.install(app)
+    return app
+
+
+async def _answer_failure(request: Request, error: Exception) -> Response:
+    return failure_of(error).response()

@@ -1,0 +1,106 @@
+"""Rows that say who may use a server. They are here so that servers keep no state of their own."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import (
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Integer,
+    Table,
+    Text,
+    bindparam,
+    case,
+    delete,
+    insert,
+    select,
+    update,
+)
+
+from stillme.store.schema import metadata
+from stillme.store.transaction import Transaction
+
+keys = Table(
+    "access_keys",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("name_key", Text, nullable=False, unique=True),
+    Column("scope", Text, nullable=False),
+    Column("may_vouch", Boolean, nullable=False),
+    Column("failures_per_hour", Integer, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("salt", Text, nullable=False),  # never shown to the key's holder
+    Column("forgiven_at", Double, nullable=False),  # when its failures so far will have lapsed
+)
+
+logins = Table(
+    "access_logins",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("key", Text, ForeignKey("access_keys.digest", ondelete="CASCADE")),  # null: not stored
+    Column("expires_at", Double, nullable=False),
+)
+
+# Digests of things that happened lately, so that a repeat is known on every server.
+marks = Table(
+    "access_marks",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("expires_at", Double, nullable=False, index=True),
+)
+
+_FIND_KEY = select(keys).where(keys.c.digest == bindparam("digest"))
+
+
+def add_key(tx: Transaction, row: dict[str, Any]) -> None:
+    tx.run(insert(keys), row)
+
+
+def find_key(tx: Transaction, digest: str) -> Any:
+    return tx.run(_FIND_KEY, {"digest": digest}).first()
+
+
+def all_keys(tx: Transaction, **equal: str) -> Sequence[Any]:
+    return tx.run(select(keys).filter_by(**equal).order_by(keys.c.name_key)).all()
+
+
+def remove_key(tx: Transaction, name_key: str) -> bool:
+    return bool(tx.run(delete(keys).where(keys.c.name_key == name_key)).rowcount)
+
+
+def charge(tx: Transaction, digest: str, seconds: float) -> None:
+    now = time.time()
+    since = case((keys.c.forgiven_at > now, keys.c.forgiven_at), else_=now)
+    tx.run(update(keys).where(keys.c.digest == digest).values(forgiven_at=since + seconds))
+
+
+def add_login(tx: Transaction, digest: str, key: str | None, seconds: float) -> None:
+    tx.run(delete(logins).where(logins.c.expires_at < time.time()))
+    tx.run(insert(logins), {"digest": digest, "key": key, "expires_at": time.time() + seconds})
+
+
+def find_login(tx: Transaction, digests: Sequence[str]) -> Any:
+    current = logins.c.expires_at >= time.time()
+    return tx.run(select(logins).where(logins.c.digest.in_(digests), current)).first()
+
+
+def remove_logins(tx: Transaction, digests: Sequence[str]) -> None:
+    tx.run(delete(logins).where(logins.c.digest.in_(digests)))
+
+
+def marked(tx: Transaction, digests: Sequence[str]) -> set[str]:
+    current = marks.c.expires_at >= time.time()
+    query = select(marks.c.digest).where(marks.c.digest.in_(digests), current)
+    return set(tx.run(query).scalars())
+
+
+def add_marks(tx: Transaction, lifetimes: dict[str, float]) -> None:
+    """Each digest is kept for its number of seconds."""
+    now = time.time()
+    tx.run(delete(marks).where((marks.c.expires_at < now) | marks.c.digest.in_(list(lifetimes))))
+    rows = [{"digest": digest, "expires_at": now + kept} for digest, kept in lifetimes.items()]
+    tx.run_each(insert(marks), rows)
