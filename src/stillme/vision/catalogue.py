@@ -12,7 +12,7 @@ from stillme.vision.spec import ModelSpec, Recipe
 from stillme.vision.weights import DATA, Weights
 
 _EXTERNAL = "external:"
-_FILE_KEYS = {setting.name: str for setting in fields(Weights)}
+_FILE_KEYS = {setting.name: str for setting in fields(Weights)} | {"int8": bool}
 _RECIPE_KEYS = {setting.name: setting.type for setting in fields(Recipe)}
 _KEYS: dict[str, Any] = {"base": str, "description": str, "length": int, "table": str}
 _KEYS |= _FILE_KEYS | _RECIPE_KEYS

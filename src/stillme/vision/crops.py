@@ -12,9 +12,10 @@ from stillme.records import Box
 from stillme.vision.detector import Detection
 from stillme.vision.photos import Photo
 
-_ROOM = 0.75  # from the face's centre to each edge, in face sizes
-_LARGEST_CROP = 192
-_QUALITY = 88
+# From the face's centre to each edge, in face sizes. A tilted face's frame needs the most.
+_ROOM, _STORED_ROOM = 1.0, 0.75
+_LARGEST_CROP = 256
+_QUALITY = 85
 _MARK = b"stillme "  # starts the JPEG comment that holds the box and the landmarks
 
 
@@ -33,14 +34,12 @@ class Cutout:
         shrink = max(found.size / size, 1)
         picture, factor = photo.picture(shrink)
         step = int(shrink / factor) or 1
-        (x, y), room = (found.centre / factor).tolist(), found.size * _ROOM / factor
-        region = _clipped(picture.size, x - room, y - room, x + room, y + room)
+        region = _surroundings(picture, found.mapped(1 / factor), _ROOM)
         box = _clipped(
             (picture.width * factor, picture.height * factor), *found.points[:2].ravel().tolist()
         )
-        part = picture.reduce(step, region) if step > 1 else picture.crop(region)
-        face = found.mapped(1 / (factor * step), (-region.left / step, -region.top / step))
-        return cls(part, face, box, found)
+        face = _moved(found.mapped(1 / factor), region, step)
+        return cls(_cut(picture, region, step), face, box, found)
 
     @classmethod
     def whole(cls, photo: Photo, size: int) -> "Cutout":
@@ -63,10 +62,9 @@ class Cutout:
 
     def encode(self) -> bytes:
         picture, face = self.picture, self.face
-        if (scale := _LARGEST_CROP / max(picture.size)) < 1:
-            size = (ceil(picture.width * scale - 1e-6), ceil(picture.height * scale - 1e-6))
-            picture = picture.resize(size, Image.Resampling.BILINEAR)
-            face = face and face.mapped(scale)
+        region = _surroundings(picture, face, _STORED_ROOM) if face else Box(0, 0, *picture.size)
+        step = ceil(max(region.right - region.left, region.bottom - region.top) / _LARGEST_CROP)
+        picture, face = _cut(picture, region, step), face and _moved(face, region, step)
         # Always given, so that a comment of the photo's own is never copied.
         comment = b""
         if face is not None:
@@ -84,6 +82,20 @@ class Cutout:
             centre, sides = self.face.centre, self.face.sides
         (x, y), (across, down) = centre.tolist(), (sides * share / 2).tolist()
         return _clipped(self.picture.size, x - across, y - down, x + across, y + down)
+
+
+def _surroundings(picture: Image.Image, face: Detection, room: float) -> Box:
+    (x, y), reach = face.centre.tolist(), face.size * room
+    return _clipped(picture.size, x - reach, y - reach, x + reach, y + reach)
+
+
+def _cut(picture: Image.Image, region: Box, step: int) -> Image.Image:
+    return picture.reduce(step, region) if step > 1 else picture.crop(region)
+
+
+def _moved(face: Detection, region: Box, step: int) -> Detection:
+    """The face as it lies in that cut."""
+    return face.mapped(1 / step, (-region.left / step, -region.top / step))
 
 
 def _clipped(size: tuple[int, int], left: float, top: float, right: float, bottom: float) -> Box:

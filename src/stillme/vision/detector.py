@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from math import atan2, cos, degrees, radians, sin
 
 import numpy as np
 from PIL import Image
@@ -39,8 +40,24 @@ class Detection:
         """The longer side of the box."""
         return float(max(self.sides.tolist()))
 
+    @property
+    def tilt(self) -> float:
+        """Degrees clockwise, of the lines between the eyes and between the mouth's corners."""
+        (x0, y0), (x1, y1), _, (x2, y2), (x3, y3) = self.landmarks.tolist()
+        return degrees(atan2(y1 - y0 + y3 - y2, x1 - x0 + x3 - x2))
+
+    def turned(self, angle: float, about: float) -> "Detection":
+        """Turned clockwise about the point (`about`, `about`). The box moves but stays upright."""
+        cosine, sine = cos(radians(angle)), sin(radians(angle))
+        rotation = np.array([[cosine, sine], [-sine, cosine]], np.float32)
+        points = (self.points - np.float32(about)) @ rotation + np.float32(about)
+        points[:2] = self.points[:2] - self.centre + points[:2].mean(axis=0)
+        return Detection(points, self.confidence)
+
     def mapped(self, scale: float, offset: tuple[float, float] = (0, 0)) -> "Detection":
-        points = self.points * np.float32(scale) + np.array(offset, np.float32)
+        """In a picture `scale` times as large, then shifted. Pixel centres are whole numbers."""
+        shift = np.array(offset, np.float32) + np.float32((scale - 1) / 2)
+        points = self.points * np.float32(scale) + shift
         return Detection(points, self.confidence)
 
 
@@ -49,7 +66,7 @@ class Detector:
 
     def __init__(self, threads: int, side: int = -1) -> None:
         build = partial(detector_graph, DETECTOR.checked(), side, side)
-        self._network = Network(f"{DETECTOR.sha256} {side}", build, threads, "f32")
+        self._network = Network(f"{DETECTOR.sha256} {side}", build, threads)
 
     def __call__(self, picture: Image.Image, least: float) -> list[Detection]:
         """The faces with a confidence of at least `least`, surest first."""

@@ -1,5 +1,6 @@
 """Framed faces to vectors, by a network."""
 
+import platform
 from functools import partial
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 from stillme.errors import ModelError
 from stillme.records import Floats
 from stillme.vision.graphs import embedder_graph
-from stillme.vision.runtime import Network, cpu_has, last_line
+from stillme.vision.runtime import Network, last_line
 from stillme.vision.spec import Recipe
 from stillme.vision.weights import Weights
 
@@ -16,12 +17,9 @@ from stillme.vision.weights import Weights
 class NetworkEmbedder:
     def __init__(self, weights: Weights, recipe: Recipe, threads: int) -> None:
         self._recipe, self._path = recipe, weights.checked()
-        self._network = Network(
-            f"{weights.checksum()} {recipe}",
-            partial(embedder_graph, self._path, recipe, 1),
-            threads,
-            "bf16" if cpu_has("BF16") else "f32",
-        )
+        int8 = weights.int8 and platform.machine().lower() in ("x86_64", "amd64")
+        build = partial(embedder_graph, self._path, recipe, int8)
+        self._network = Network(f"{weights.checksum()} {recipe} {int8}", build, threads)
 
     def __call__(self, faces: NDArray[np.uint8]) -> Floats:
         batch = network_input(faces, self._recipe)

@@ -21,7 +21,10 @@ def frame(picture: Image.Image, face: Detection | None, recipe: Recipe) -> NDArr
     if face is None:
         framed = picture.resize(size, Image.Resampling.BILINEAR)
     else:
-        mapping = _mapping(face, recipe)
+        a, b, x, c, d, y = _mapping(face, recipe)
+        # Past its edge a picture fades to black within a pixel, as in OpenCV.
+        picture = picture.crop((-1, -1, picture.width + 1, picture.height + 1))
+        mapping = (a, b, x + 1, c, d, y + 1)
         framed = picture.transform(size, Image.Transform.AFFINE, mapping, Image.Resampling.BILINEAR)
     if recipe.colour == "grey":
         framed = framed.convert("L").convert("RGB")

@@ -24,8 +24,8 @@ class Verdict(NamedTuple):
 # Each measure is worthless at the first level, a flaw below the second and ample at the third.
 _LEVELS = (
     ("too small", 12.0, 40.0, 96.0),
-    ("too dark", 4.0, 36.0, 80.0),
-    ("too blurred", 0.15, 0.30, 0.7),
+    ("too dark", 4.0, 48.0, 96.0),
+    ("too blurred", 0.2, 0.36, 0.7),
 )
 _GRADES = (0.0, 0.5, 1.0)
 

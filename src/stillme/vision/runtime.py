@@ -39,8 +39,8 @@ def core() -> Any:
     return openvino().Core()
 
 
-def cpu_has(capability: str) -> bool:
-    return capability in core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+def _precision() -> str:
+    return "bf16" if "BF16" in core().get_property("CPU", "OPTIMIZATION_CAPABILITIES") else "f32"
 
 
 def cores() -> int:
@@ -55,25 +55,22 @@ class Network:
     what the cores can run. `key` must name all that `build` depends on.
     """
 
-    def __init__(self, key: str, build: Callable[[], Any], threads: int, precision: str) -> None:
+    def __init__(self, key: str, build: Callable[[], Any], threads: int) -> None:
         self._key, self._build = key, build
         self._config = {
-            "INFERENCE_PRECISION_HINT": precision,
+            "INFERENCE_PRECISION_HINT": _precision(),
             "INFERENCE_NUM_THREADS": threads,
             "NUM_STREAMS": 1,
             "ENABLE_CPU_PINNING": False,
         }
         self._idle: list[Any] = []
         self._slots = threading.Semaphore(max(1, cores() // threads))
-        self._compiling = threading.Lock()
+        self._taking = threading.Lock()
 
     def __call__(self, batch: NDArray[Any]) -> list[NDArray[Any]]:
         with self._slots:
-            try:
-                request = self._idle.pop()
-            except IndexError:
-                with self._compiling:
-                    request = self._compile().create_infer_request()
+            with self._taking:
+                request = self._idle.pop() if self._idle else self._compile().create_infer_request()
             try:
                 return list(request.infer(batch, share_inputs=True).to_tuple())
             finally:
