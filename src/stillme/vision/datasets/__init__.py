@@ -7,11 +7,16 @@ from stillme.errors import InputError
 from stillme.vision.datasets.dataset import Dataset
 from stillme.vision.datasets.folders import photos_under, read_folder
 from stillme.vision.datasets.lists import read_list
-from stillme.vision.datasets.vectors import read_vectors
+from stillme.vision.datasets.vectors import read_vector, read_vectors
 
-__all__ = ["Dataset", "photos_under", "read_dataset"]
+__all__ = ["Dataset", "is_dataset", "photos_under", "read_dataset", "read_vector"]
 
+_READERS = {".npz": read_vectors, ".csv": read_list, ".tsv": read_list, ".txt": read_list}
 _KINDS = "a folder of person folders, a .csv list or an .npz of vectors"
+
+
+def is_dataset(path: Path) -> bool:
+    return path.is_dir() or path.suffix.lower() in _READERS
 
 
 def read_dataset(path: str | os.PathLike[str], *, with_order: bool = True) -> Dataset:
@@ -23,10 +28,8 @@ def read_dataset(path: str | os.PathLike[str], *, with_order: bool = True) -> Da
     try:
         if path.is_dir():
             return read_folder(path)
-        if path.suffix.lower() == ".npz":
-            return read_vectors(path, with_order)
-        if path.suffix.lower() in (".csv", ".tsv", ".txt"):
-            return read_list(path, with_order)
+        if read := _READERS.get(path.suffix.lower()):
+            return read(path, with_order)
         path.stat()
     except OSError as error:
         raise InputError(f"cannot read {error.filename or path}: {error.strerror}") from None

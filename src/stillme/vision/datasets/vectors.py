@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stillme.errors import InputError, LimitError
+from stillme.records import Floats
 from stillme.vision.datasets.dataset import Dataset, one_spelling
 from stillme.vision.datasets.ordering import Cell, read_order
 
@@ -94,3 +95,18 @@ def _order(path: Path, array: NDArray[Any]) -> tuple[NDArray[np.float64] | None,
     for row in np.flatnonzero(~np.isfinite(array)):
         raise InputError(f"{path}, row {row + 1} has no order or date, though other rows do")
     return array.astype(np.float64), dated
+
+
+def read_vector(path: Path) -> Floats:
+    """The one vector in an .npy file."""
+    try:
+        mapped = np.lib.format.open_memmap(path, "r")  # so that a huge file is refused unread
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except (ValueError, EOFError) as error:
+        raise InputError(f"{path} is not an .npy file of numbers: {error}") from None
+    if mapped.dtype.kind not in "fiu" or mapped.shape not in ((mapped.size,), (1, mapped.size)):
+        raise InputError(
+            f"{path}: expected one vector of numbers, not {mapped.dtype} of shape {mapped.shape}"
+        )
+    return np.asarray(mapped).ravel()

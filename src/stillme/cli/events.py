@@ -1,0 +1,83 @@
+"""`events`: the feed of decisions."""
+
+import csv
+import io
+import sys
+from collections.abc import Iterator
+from dataclasses import fields
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from stillme.cli.opening import open_gallery
+from stillme.cli.options import GalleryOption, JsonOption, LimitOption
+from stillme.cli.output import harmless, show_json, show_records, tell
+from stillme.errors import InputError
+
+if TYPE_CHECKING:
+    from stillme.gallery import Gallery
+    from stillme.records import Event
+
+_PAGE, _LATEST = 5000, 50
+_COLUMNS = ("id", "at", "kind", "claimed", "person", "accepted", "score", "source", "sighting")
+
+
+def events(
+    after: Annotated[
+        int | None, typer.Option(min=0, metavar="ID", help="Only events after this one.")
+    ] = None,
+    limit: LimitOption = None,
+    person: Annotated[str | None, typer.Option(metavar="NAME", help="Only theirs.")] = None,
+    source: Annotated[str | None, typer.Option(metavar="NAME", help="Only from there.")] = None,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV for a spreadsheet.")] = False,
+    gallery: GalleryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List decisions, oldest first.
+
+    Without --after, the table has only the latest; --csv and --json have them all.
+    """
+    if as_csv and as_json:
+        raise InputError("choose one of --csv and --json")
+    with open_gallery(gallery) as opened:
+        found = _paged(opened, after or 0, limit, name=person, source=source)
+        if as_csv:
+            _show_csv(found)
+        elif as_json:
+            for event in found:
+                show_json(event)
+        elif after is not None:
+            show_records(list(found), _COLUMNS, False, if_none=f"No event follows {after}.")
+        else:
+            most = _LATEST if limit is None else limit
+            latest = opened.events(limit=most, name=person, source=source, newest_first=True)
+            show_records(latest[::-1], _COLUMNS, False, if_none="There are no events.")
+            if limit is None and len(latest) == _LATEST:
+                tell(f"These are the latest {_LATEST}; --after 0 lists them all.")
+
+
+def _paged(gallery: "Gallery", after: int, limit: int | None, **only: Any) -> Iterator["Event"]:
+    left = sys.maxsize if limit is None else limit
+    while page := gallery.events(after, limit=min(left, _PAGE), **only):
+        yield from page
+        after, left = page[-1].id, left - len(page)
+
+
+def _show_csv(found: Iterator["Event"]) -> None:
+    from stillme.records import Event
+    from stillme.records.text import spreadsheet_text
+
+    def as_cell(value: Any) -> Any:
+        if isinstance(value, datetime):
+            return value.isoformat(timespec="seconds")
+        return spreadsheet_text(harmless(value)) if isinstance(value, str) else value
+
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", newline="")
+    columns = [field.name for field in fields(Event)]
+    # Text is quoted, or a spreadsheet that splits at semicolons could start a cell inside a name.
+    writer = csv.writer(sys.stdout, quoting=csv.QUOTE_NONNUMERIC)
+    csv.writer(sys.stdout).writerow(columns)
+    writer.writerows([as_cell(getattr(event, column)) for column in columns] for event in found)
+    sys.stdout.flush()

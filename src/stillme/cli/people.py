@@ -1,0 +1,108 @@
+"""`people`, `show`, `rename`, `merge` and `forget`."""
+
+from typing import Annotated
+
+import typer
+
+from stillme.cli.opening import open_gallery
+from stillme.cli.options import GalleryOption, JsonOption, LimitOption, PersonArgument, YesOption
+from stillme.cli.output import (
+    count,
+    require_consent,
+    show,
+    show_json,
+    show_outcome,
+    show_records,
+    show_table,
+)
+
+_RECENT = 10  # sightings
+
+
+def people(
+    search: Annotated[str, typer.Argument(metavar="[TEXT]", help="Part of a name.")] = "",
+    limit: LimitOption = None,
+    offset: Annotated[int, typer.Option(min=0, metavar="N", help="Skip the first N.")] = 0,
+    gallery: GalleryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List who is enrolled."""
+    with open_gallery(gallery) as opened:
+        found = opened.people(search, limit=limit, offset=offset)
+    columns = ("name", "enrolled", "templates", "learned", "last_seen")
+    show_records(found, columns, as_json, if_none="Nobody was found.")
+
+
+def show_person(
+    name: PersonArgument, gallery: GalleryOption = None, as_json: JsonOption = False
+) -> None:
+    """Show a person's details, faces and latest sightings."""
+    with open_gallery(gallery) as opened:
+        person = opened.person(name)
+        reserve = [face for face in opened.enrolled_faces(name) if not face.in_use]
+        faces, sightings = opened.templates(name) + reserve, opened.sightings(name, limit=_RECENT)
+    if as_json:
+        show_json(person, faces=faces, sightings=sightings)
+        return
+    show(
+        f"{person.name}: {count(person.enrolled, 'enrolled face')}, "
+        f"{count(person.templates, 'template')} ({person.learned} learned)",
+        *(f"  {key}: {value}" for key, value in person.details.items()),
+    )
+    if faces:
+        show("")
+        show_table(
+            ("template", "origin", "in use", "quality", "at", "source", "reason"),
+            [(f.id, f.origin, f.in_use, f.quality, f.at, f.source, f.reason) for f in faces],
+        )
+    if sightings:
+        show("")
+        show_table(
+            ("sighting", "at", "source", "accepted", "score", "threshold"),
+            [(s.id, s.at, s.source, s.accepted, s.score, s.threshold) for s in sightings],
+        )
+
+
+def rename(
+    name: PersonArgument,
+    new_name: Annotated[str, typer.Argument(metavar="NEW_NAME")],
+    gallery: GalleryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Change a person's name."""
+    with open_gallery(gallery) as opened:
+        old = opened.person(name).name
+        opened.rename(name, new_name)
+        new = opened.person(new_name).name
+    show_outcome(f"Renamed {old} to {new}.", as_json, person=new, was=old)
+
+
+def merge(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The name that goes.")],
+    into: Annotated[str, typer.Argument(metavar="INTO", help="The name that stays.")],
+    gallery: GalleryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Join two names that are one person."""
+    with open_gallery(gallery) as opened:
+        gone, kept = opened.person(name).name, opened.person(into).name
+        opened.merge(name, into)
+    show_outcome(f"Merged {gone} into {kept}.", as_json, person=kept, merged=gone)
+
+
+def forget(
+    names: Annotated[list[str], typer.Argument(metavar="NAME...", help="Enrolled people.")],
+    yes: YesOption = False,
+    gallery: GalleryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Erase people for good.
+
+    Their faces, sightings, events and history go too, and `undo` cannot bring them back.
+    """
+    with open_gallery(gallery) as opened:
+        names = list(dict.fromkeys(opened.person(name).name for name in names))
+        require_consent(f"erase {', '.join(names)}", yes)
+        opened.forget(*names)
+    for name in names:
+        show_outcome(f"Forgot {name}.", as_json, forgotten=name)

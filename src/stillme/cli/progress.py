@@ -1,0 +1,44 @@
+"""Progress of long work, on stderr."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from stillme.cli.output import tell
+
+_LINE_EVERY = 10  # seconds
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Gives `report(done, total)`. A log gets a line now and then in place of a bar."""
+    if not sys.stderr.isatty():
+        yield _occasional_lines(label)
+        return
+    from rich import progress
+    from rich.console import Console
+
+    with progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(),
+        console=Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True),
+        transient=True,
+        redirect_stdout=sys.stdout.isatty(),  # results that are piped must stay in the pipe
+    ) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _occasional_lines(label: str) -> Callable[[int, int], None]:
+    due = time.monotonic() + _LINE_EVERY
+
+    def report(done: int, total: int) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + _LINE_EVERY
+            tell(f"{label}: {done:,} of {total:,}")
+
+    return report
