@@ -6,6 +6,7 @@ from stillme.gallery.erasure import Erasing
 from stillme.gallery.learning import Learning
 from stillme.gallery.oversight import Oversight
 from stillme.gallery.recognition import Recognising
+from stillme.gallery.reembedding import Reembedder
 from stillme.gallery.reports import Reporting
 from stillme.gallery.roster import Roster
 from stillme.gallery.samples import Sample
@@ -13,7 +14,9 @@ from stillme.gallery.samples import Sample
 __all__ = ["Gallery", "Sample"]
 
 
-class Gallery(Enrolling, Recognising, Learning, Oversight, Roster, Erasing, Reporting, Custody):
+class Gallery(
+    Enrolling, Recognising, Learning, Oversight, Roster, Erasing, Reporting, Custody, Reembedder
+):
     """People, their templates, recent sightings, updates and settings, in one database.
 
     It is safe to share between threads, and several processes may open the same one.

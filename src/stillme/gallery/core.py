@@ -46,7 +46,11 @@ class Core:
         """
         self._threads, self._index, self._next_sweep = threads, Index(), 0.0
         self._own_policy, name = _named(policy)
-        given = {"model": model and find_model(model).name, "policy": name, "max_templates": max_templates}
+        given: dict[str, Any] = {
+            "model": model and find_model(model).name,
+            "policy": name,
+            "max_templates": max_templates,
+        }
         given |= {"false_accept_rate": false_accept_rate, **settings}
         given = {setting: value for setting, value in given.items() if value is not None}
         wanted = self._setup = Setup.of(Settings().changed(**given), self._own_policy, threads)
@@ -153,7 +157,7 @@ def _named(policy: str | Policy | None) -> tuple[Policy | None, str | None]:
     found = find_policy(policy) if isinstance(policy, str) else policy
     if found is not None and not all(hasattr(found, part) for part in ("name", "update")):
         raise SettingsError(f"policy must be a name or a policy object, not {policy!r}")
-    return found, found and found.name
+    return found, None if found is None else found.name
 
 
 def _require_agreement(stored: Settings, given: dict[str, Any]) -> None:

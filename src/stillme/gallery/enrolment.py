@@ -104,8 +104,8 @@ class Enrolling(Core):
         for entry in prepared:
             if isinstance(entry, Enrolment):
                 yield entry
-            elif error := _original(entry).error:
-                yield Enrolment(entry.name, error=str(error))
+            elif refusal := _original(entry).error:
+                yield Enrolment(entry.name, error=str(refusal))
             else:
                 is_new, founder = id(entry) in added, id(entry) in founders
                 yield Enrolment(entry.name, (_face_id(entry),), int(is_new), founder)

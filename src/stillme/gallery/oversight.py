@@ -49,7 +49,7 @@ class Oversight(Core):
         That face is not learned for that person again.
         """
         if isinstance(sighting, Template):
-            sighting, template = None, sighting.id
+            return self.reject(template=sighting.id)
         if (sighting is None) == (template is None):
             raise InputError("name either a sighting or a template to reject")
         with self._write() as tx:

@@ -14,10 +14,10 @@ from stillme.gallery.samples import Sample, faces_in, is_photo, normalised, seco
 from stillme.matching import decisions
 from stillme.matching.protocol import NOBODY
 from stillme.records import Candidate, Face, Floats, Match
+from stillme.records.faces import LEARNABLE_QUALITY
 from stillme.records.text import clean_text
 from stillme.store import Transaction, events, people, retention, sightings
 
-_LEARNABLE_QUALITY = 0.15
 _CLOSE_RATE = 0.02  # a face that fewer strangers than this would outscore is close to somebody
 _NO_SCORE = -1.0
 
@@ -151,7 +151,7 @@ def _decide(
     threshold = _threshold(view, request)
 
     def unscored(reason: str, face: Face | None = None) -> _Decision:
-        match = Match(None, _NO_SCORE, threshold, face and face.box, reason=reason)
+        match = Match(None, _NO_SCORE, threshold, face.box if face else None, reason=reason)
         return _Decision(claimed, match, None)
 
     if not found:
@@ -181,7 +181,7 @@ def _decide(
             "claimed_id": claimed,
             "nearest_id": nearest,
             "accepted": verdict.accepted,
-            "learnable": verdict.unambiguous and face.quality >= _LEARNABLE_QUALITY,
+            "learnable": verdict.unambiguous and face.quality >= LEARNABLE_QUALITY,
             "score": match.score,
             "threshold": threshold,
             "quality": float(face.quality),

@@ -135,7 +135,7 @@ def _concerns(tx: Transaction, view: View, buffer: Buffer) -> Iterator[Concern]:
     for person, held in each_person(tx, seen):
         theirs, name = buffer.take(visitor == person), view.names[view.row(person)]
         enrolled = held.vectors[held.enrolled]
-        if detail := health.drift(enrolled, theirs.vectors[theirs.accepted], view.likeness):
+        if detail := health.drift(enrolled, theirs.vectors, view.likeness):
             yield Concern(name, "drifting", detail)
         if detail := health.misses(theirs.accepted):
             yield Concern(name, "often missed", detail)

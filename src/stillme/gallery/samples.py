@@ -34,9 +34,9 @@ def faces_in(sample: Sample, reader: FaceReader, limit: int | None = None) -> li
     if isinstance(sample, Face):
         return [sample]
     if isinstance(sample, list | tuple) and all(isinstance(face, Face) for face in sample):
-        return list(sample[:limit])  # type: ignore[arg-type]
+        return list(sample[:limit])
     if is_photo(sample):
-        return reader.read(sample, limit=limit)  # type: ignore[arg-type]
+        return reader.read(sample, limit=limit)
     try:
         vector = np.asarray(sample, np.float64)
     except (TypeError, ValueError, OverflowError):

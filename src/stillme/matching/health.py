@@ -11,11 +11,11 @@ _OFTEN = 0.3
 
 
 def drift(enrolled: Floats, seen: Floats, likeness: Likeness) -> str | None:
-    """`seen` holds a person's accepted sightings, oldest first."""
+    """`seen` holds the sightings that seem to show a person, oldest first."""
     if len(seen) < _ENOUGH:
         return None
     cosines = seen @ unit(enrolled.sum(0))
-    span = min(len(cosines) // 2, _RECENT)
+    span = min(len(cosines) // 3, _RECENT)
     early, late = np.median(cosines[:span]), np.median(cosines[-span:])
     if late < likeness.close:
         return f"recent faces barely resemble the enrolled ones (cosine {late:.2f})"

@@ -4,7 +4,7 @@ from stillme.records.faces import Box, Face, Floats, ImpostorTable, Integers, Ma
 from stillme.records.matches import Candidate, Event, Match, Threshold
 from stillme.records.people import Enrolment, Origin, Person, Sighting, Template
 from stillme.records.settings import Settings
-from stillme.records.updates import Benefit, Change, Concern, Status, Update
+from stillme.records.updates import Benefit, Change, Concern, Reembedding, Status, Update
 
 __all__ = [
     "Benefit",
@@ -22,6 +22,7 @@ __all__ = [
     "Match",
     "Origin",
     "Person",
+    "Reembedding",
     "Settings",
     "Sighting",
     "Status",

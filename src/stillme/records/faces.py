@@ -10,6 +10,8 @@ Floats = NDArray[np.float32]
 Integers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
+LEARNABLE_QUALITY = 0.15  # a poorer face is matched, but would do harm as a template
+
 
 class Box(NamedTuple):
     """A face's corners, in pixels of the upright photo."""

@@ -47,3 +47,9 @@ def dump_details(details: Mapping[str, Any]) -> str:
     if len(dumped) > MAX_DETAILS:
         raise LimitError(f"details take {len(dumped):,} characters; the limit is {MAX_DETAILS:,}")
     return dumped
+
+
+def spreadsheet_text(text: str) -> str:
+    """A CSV cell that a spreadsheet will not run as a formula."""
+    risky = text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
+    return f"'{text}" if risky else text

@@ -60,3 +60,11 @@ class Status:
     identify: Threshold
     sources: dict[str, Threshold]  # each source's threshold for `verify`
     concerns: tuple[Concern, ...]
+
+
+@dataclass(frozen=True)
+class Reembedding:
+    model: str
+    faces: int  # moved to the model
+    lost: int  # faces that had no crop
+    sightings: int  # erased

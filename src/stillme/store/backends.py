@@ -16,6 +16,7 @@ from sqlalchemy.pool import QueuePool, StaticPool
 from stillme.errors import NotFoundError, StorageError
 
 _WAIT = 600  # seconds that a writer waits for its turn
+_SMALLEST_PAGE = 512  # bytes; SQLite would take a file of one byte for an empty database
 _UPDATE_LOCK, _SCHEMA_LOCK = 0x5711_1301, 0x5711_1302
 
 
@@ -62,6 +63,8 @@ class Sqlite:
         if isinstance(path := self._path, Path):
             if path.is_dir():
                 raise StorageError(f"{location} is a folder, not a gallery")
+            if path.exists() and 0 < path.stat().st_size < _SMALLEST_PAGE:
+                raise StorageError(f"{location} is not a stillme gallery")
             if not create and not path.exists():
                 raise NotFoundError(f"there is no gallery at {location}: enrol somebody first")
             if create and not (path.exists() and path.stat().st_size):

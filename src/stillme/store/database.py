@@ -8,7 +8,7 @@ from sqlalchemy import Connection, insert, update
 from sqlalchemy.exc import SQLAlchemyError
 
 from stillme.errors import NotFoundError, StorageError
-from stillme.store import backends, migrations, schema
+from stillme.store import backends, copying, migrations, schema
 from stillme.store.codec import Codec, new_codec, open_codec
 from stillme.store.transaction import LOCK_HEADER, READ_HEADER, Header, Transaction
 
@@ -20,7 +20,8 @@ class Store:
 
     def __init__(self, location: str, key: str, new: Callable[[], Header] | None = None) -> None:
         """Open a gallery. `new` makes the header of one that does not exist yet."""
-        self.key, self._codec, self._closed = key, Codec(), False
+        self._key, self._closed = key, False
+        self._codecs: dict[str, Codec] = {}  # by lock: two are in use while the key changes
         try:
             self._backend = backends.connect(location, create=new is not None)
         except OSError as error:
@@ -47,8 +48,7 @@ class Store:
                 migrations.upgrade(connection)
             elif new is not None:
                 migrations.create(connection)
-                self._codec = new_codec(self.key)
-                row = vars(new()) | {"id": 1, "lock": self._codec.lock}
+                row = vars(new()) | {"id": 1, "lock": self._new_codec(self._key).lock}
                 connection.execute(insert(schema.header), row)
             connection.commit()
 
@@ -74,10 +74,9 @@ class Store:
 
     def _transaction(self, connection: Connection, *, write: bool) -> Transaction:
         header = Header(*connection.execute(LOCK_HEADER if write else READ_HEADER).one())
-        codec = self._codec
-        if header.lock != codec.lock or bool(self.key) != bool(codec.lock):
-            codec = self._codec = open_codec(self.key, header.lock)
-        return Transaction(connection, header, codec)
+        if header.lock not in self._codecs:
+            self._codecs[header.lock] = open_codec(self._key, header.lock)
+        return Transaction(connection, header, self._codecs[header.lock])
 
     @contextmanager
     def read(self) -> Iterator[Transaction]:
@@ -101,6 +100,17 @@ class Store:
         lock: AbstractContextManager[object] = self._backend.updating()
         with self._explained(), lock:
             yield
+
+    def _new_codec(self, key: str) -> Codec:
+        codec = new_codec(key)
+        self._codecs[codec.lock] = codec
+        return codec
+
+    def change_key(self, key: str) -> None:
+        with self.write() as transaction:
+            copying.reseal(transaction, codec := self._new_codec(key))
+        self._key, self._codecs = key, {codec.lock: codec}
+        self.scrub()
 
     def scrub(self) -> None:
         """Empty the log, and rewrite the file if that is due. It stays due until it is done."""

@@ -183,7 +183,7 @@ def describe(
     if ids is not None:
         query = query.where(sightings.c.id.in_(ids))
     if person is not None:
-        query = query.where(person == SUBJECT)
+        query = query.where(SUBJECT.in_([person]))
     if held:
         query = query.where(sightings.c.held_id.is_not(None))
         query = query.order_by(sightings.c.usefulness.desc())

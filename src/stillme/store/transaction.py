@@ -35,6 +35,10 @@ class Header:
     scrub_after: float | None = None  # when to clear deleted data out of the files
     scrubbed_at: float = 0.0
 
+    @property
+    def parsed_settings(self) -> Settings:
+        return _parse_settings(self.settings)
+
 
 READ_HEADER = select(*(schema.header.c[field.name] for field in fields(Header)))
 LOCK_HEADER = READ_HEADER.with_for_update()
@@ -48,9 +52,9 @@ class Transaction:
 
     @property
     def settings(self) -> Settings:
-        return _parse_settings(self.header.settings)
+        return self.header.parsed_settings
 
-    def run(self, statement: Executable, parameters: Any = None) -> CursorResult[Any]:
+    def run(self, statement: Executable, parameters: Any = None) -> CursorResult[*tuple[Any, ...]]:
         return self.connection.execute(statement, parameters)
 
     def run_each(self, statement: Executable, rows: Sequence[dict[str, Any]]) -> None:

@@ -1,0 +1,119 @@
+"""The export format: a ZIP file of JSON Lines, described in docs/export-format.md."""
+
+import base64
+import json
+import math
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Column, Select, Table, select
+
+from stillme.errors import InputError, StillmeError
+from stillme.store import people, schema, sightings
+from stillme.store.copying import new_file, pages
+from stillme.store.transaction import Header, Transaction
+
+FORMAT, VERSION = "stillme-export", 1
+TABLES = (
+    *(schema.people, schema.faces, schema.crops, schema.sightings),
+    *(schema.events, schema.updates, schema.steps, schema.arrays),
+)
+_PRIVATE = ("lock", "scrub_after", "scrubbed_at")  # belong to the file, not to the gallery
+_LONGEST_LINE = 2**27  # bytes
+
+
+def write(tx: Transaction, path: Path, person: int | None) -> None:
+    header = {name: value for name, value in vars(tx.header).items() if name not in _PRIVATE}
+    header["settings"] = json.loads(tx.header.settings)
+    header["state"] = json.loads(tx.header.state) if person is None else {}
+    manifest = {"format": FORMAT, "version": VERSION, "whole": person is None, "gallery": header}
+    with (
+        new_file(path) as scratch,
+        zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED, True, 1) as file,
+    ):
+        file.writestr("manifest.json", json.dumps(manifest, indent=2))
+        for table, query in _queries(person):
+            with file.open(f"{table.name}.jsonl", "w", force_zip64=True) as lines:
+                for rows in pages(tx, query.order_by(*table.primary_key)):
+                    plain = (_as_json(tx, table, dict(row), person) for row in rows)
+                    lines.write("".join(json.dumps(row) + "\n" for row in plain).encode())
+
+
+def _queries(person: int | None) -> list[tuple[Table, Select[Any]]]:
+    if person is None:
+        return [(table, select(table)) for table in TABLES]
+    # Faces that were rejected for them may be other people's.
+    theirs = (schema.faces.c.person_id == person) & (schema.faces.c.standing >= 0)
+    conditions = {
+        schema.people: schema.people.c.id == person,
+        schema.faces: theirs,
+        schema.crops: schema.crops.c.id.in_(select(schema.faces.c.id).where(theirs)),
+        schema.sightings: sightings.SUBJECT.in_([person]) & schema.sightings.c.accepted,
+        schema.events: schema.events.c.person_id == person,
+    }
+    return [(table, select(table).where(condition)) for table, condition in conditions.items()]
+
+
+def _as_json(tx: Transaction, table: Table, row: dict[str, Any], person: int | None) -> Any:
+    for name in schema.sealed_columns(table):
+        row[name] = row[name] and base64.b64encode(tx.codec.unseal(row[name])).decode()
+    if not math.isfinite(row.get("threshold", 0)):
+        row["threshold"] = str(row["threshold"])
+    if person is not None and table is schema.sightings:
+        row |= {link: None for link in people.SIGHTING_LINKS if row[link] != person}
+    return row
+
+
+@dataclass(frozen=True)
+class Export:
+    header: Header
+    whole: bool
+    _file: zipfile.ZipFile
+
+    def rows(self, tx: Transaction, table: Table) -> Iterator[list[dict[str, Any]]]:
+        """Batches of checked rows, ready to insert."""
+        with self._file.open(f"{table.name}.jsonl") as file:
+            lines = iter(lambda: file.readline(_LONGEST_LINE), b"")
+            while batch := [json.loads(line) for line in islice(lines, 500)]:
+                yield [{c.name: self._value(tx, c, row[c.name]) for c in table.c} for row in batch]
+
+    def _value(self, tx: Transaction, column: Column[Any], value: Any) -> Any:
+        if value is None and column.nullable:
+            return None
+        if not column.info.get("sealed"):
+            return column.type.python_type(value)
+        plain = base64.b64decode(value, validate=True)
+        if column.name == "vector":
+            vector = np.frombuffer(plain, "<f4")
+            if len(vector) != self.header.length or not abs(vector @ vector - 1) < 0.01:
+                raise ValueError(f"a vector is not {self.header.length} values of length 1")
+        return tx.codec.seal(plain)
+
+
+@contextmanager
+def read(path: Path) -> Iterator[Export]:
+    """Whatever is wrong with the file, at any point in reading it, is an InputError."""
+    try:
+        with zipfile.ZipFile(path) as file:
+            manifest = json.loads(file.read("manifest.json"))
+            if (manifest["format"], manifest["version"]) != (FORMAT, VERSION):
+                raise InputError(
+                    f"{path} is {manifest['format']} version {manifest['version']}; "
+                    f"this stillme reads {FORMAT} version {VERSION}"
+                )
+            stored = manifest["gallery"]
+            texts = {name: json.dumps(stored[name]) for name in ("settings", "state")}
+            yield Export(Header(**stored | texts), bool(manifest["whole"]), file)
+    except StillmeError:
+        raise
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{path} is not a whole stillme export: {error}") from None

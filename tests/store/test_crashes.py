@@ -1,0 +1,76 @@
+"""STILLME_TEST_KILLS=200 makes this the long run."""
+
+import contextlib
+import os
+import random
+import time
+
+import pytest
+
+from stillme import Gallery
+from stillme.store import migrations
+from tests.support import crashes
+
+OPERATIONS = [*crashes.WORK, "migrate"]
+KILLS_EACH = -(-int(os.environ.get("STILLME_TEST_KILLS", 15)) // len(OPERATIONS))
+
+
+def with_regulars(path, crowd):
+    with Gallery(path) as gallery:
+        crowd.enroll(gallery, *crashes.REGULARS)
+    return path
+
+
+def kill_during(location, operation, folder, delay):
+    """Returns what the child had acknowledged."""
+    context = crashes.processes()
+    ours, theirs = context.Pipe(duplex=False)
+    child = context.Process(
+        target=crashes.work_until_killed, args=(location, operation, folder, theirs)
+    )
+    child.start()
+    theirs.close()
+    acknowledged = ours.recv()
+    time.sleep(delay)
+    child.kill()
+    child.join()
+    assert child.exitcode == -9
+    with contextlib.suppress(EOFError):
+        while True:
+            acknowledged += ours.recv()
+    return acknowledged
+
+
+@pytest.mark.parametrize("operation", crashes.WORK)
+def test_a_kill_loses_nothing(location, tmp_path, crowd, operation):
+    with_regulars(location, crowd)
+    chance, acknowledged = random.Random(operation), []
+    for kill in range(KILLS_EACH):
+        (folder := tmp_path / f"run{kill}").mkdir()
+        acknowledged += kill_during(location, operation, folder, chance.uniform(0, 0.15))
+        with Gallery(location) as gallery:
+            crashes.check_whole(gallery, acknowledged)
+
+
+def test_a_kill_during_a_migration_leaves_one_format_or_the_other(tmp_path, crowd, monkeypatch):
+    chance, newer = random.Random(0), crashes.newer_migrations(tmp_path / "migrations")
+    for kill in range(KILLS_EACH):
+        path = with_regulars(tmp_path / f"{kill}.db", crowd)
+        kill_during(path, "migrate", tmp_path, chance.uniform(0, 0.2))
+        with monkeypatch.context() as patch:
+            patch.setattr(migrations, "FOLDER", newer)
+            with Gallery(path) as gallery, gallery.store.read() as tx:
+                assert migrations.stored_version(tx.connection, "") == "9000"
+                crashes.check_whole(gallery, crashes.REGULARS)
+
+
+@pytest.mark.parametrize("operation", crashes.WORK)
+def test_a_full_disk_is_a_clear_error_that_loses_nothing(tmp_path, crowd, operation):
+    path = with_regulars(tmp_path / "g.db", crowd)
+    with crashes.processes().Pool(1) as pool:
+        acknowledged, error = pool.apply(
+            crashes.work_until_full, (path, operation, tmp_path, 900_000)
+        )
+    assert "disk" in error
+    with Gallery(path) as gallery:
+        crashes.check_whole(gallery, acknowledged)
