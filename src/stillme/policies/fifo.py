@@ -7,5 +7,5 @@ class Fifo(Replacement):
     method = "fifo"
     why_dropped = "replaced as the person's oldest template"
 
-    def victim(self, slots: list[Slot], newcomer: Slot) -> Slot:
+    def victim(self, slots: list[Slot], sighting: int) -> Slot:
         return slots[0]

@@ -7,5 +7,5 @@ class Lfu(Replacement):
     method = "lfu"
     why_dropped = "replaced as the person's least used template"
 
-    def victim(self, slots: list[Slot], newcomer: Slot) -> Slot:
+    def victim(self, slots: list[Slot], sighting: int) -> Slot:
         return min(slots, key=lambda slot: slot.uses)

@@ -7,5 +7,5 @@ class Lru(Replacement):
     method = "lru"
     why_dropped = "replaced as the template that went unused longest"
 
-    def victim(self, slots: list[Slot], newcomer: Slot) -> Slot:
+    def victim(self, slots: list[Slot], sighting: int) -> Slot:
         return min(slots, key=lambda slot: slot.last_used)

@@ -9,6 +9,6 @@ class Random(Replacement):
     method = "random"
     why_dropped = "replaced at random"
 
-    def victim(self, slots: list[Slot], newcomer: Slot) -> Slot:
+    def victim(self, slots: list[Slot], sighting: int) -> Slot:
         # Seeded by the sighting, so that the same input gives the same answer.
-        return random.Random(f"{newcomer.candidate} {newcomer.seen}").choice(slots)
+        return random.Random(sighting).choice(slots)

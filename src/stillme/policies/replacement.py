@@ -27,8 +27,8 @@ class Replacement(TwoStage, ABC):
     why_kept = "passed the update threshold"
 
     @abstractmethod
-    def victim(self, slots: list[Slot], newcomer: Slot) -> Slot:
-        """The template to evict. `slots` are in order of age, oldest first."""
+    def victim(self, slots: list[Slot], sighting: int) -> Slot:
+        """The template to evict for the sighting of this id. `slots` come oldest first."""
 
     def select(self, candidates: Candidates, snapshot: Snapshot, state: State) -> Selection:
         holdings, keep = snapshot.holdings, np.zeros(len(candidates.person), bool)
@@ -45,12 +45,12 @@ class Replacement(TwoStage, ABC):
                 slots.append(held[row])
             slots.sort(key=lambda slot: slot.seen)
             for i in own[candidates.new[own]].tolist():
-                seen = float(snapshot.sightings.times[candidates.row[i]])
-                used, newcomer = held[int(candidates.nearest[i])], Slot(i, seen, 0, seen)
+                row, used = int(candidates.row[i]), held[int(candidates.nearest[i])]
+                seen = float(snapshot.sightings.times[row])
                 used.uses, used.last_used = used.uses + 1, max(used.last_used, seen)
                 if len(slots) >= snapshot.max_templates:
-                    slots.remove(self.victim(slots, newcomer))
-                slots.append(newcomer)
+                    slots.remove(self.victim(slots, int(snapshot.sightings.ids[row])))
+                slots.append(Slot(i, seen, 0, seen))
             keep[[slot.candidate for slot in slots[-snapshot.max_templates :]]] = True
 
         rows = [row for row, slot in held.items() if slot.uses and keep[slot.candidate]]

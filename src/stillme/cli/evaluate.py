@@ -1,0 +1,135 @@
+"""`stillme evaluate`."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from stillme.cli.options import ClusterOption, JsonOption
+from stillme.cli.output import count, show, show_json, show_table, tell
+from stillme.cli.progress import progress_bar
+from stillme.errors import InputError
+
+if TYPE_CHECKING:
+    from stillme.evaluation import Evaluation
+
+Names = list[str] | None
+
+
+def evaluate(
+    dataset: Annotated[Path, Argument(help="A folder of person folders, a CSV list or an .npz.")],
+    out: Annotated[Path, Option(metavar="DIR", help="Where to write the report.")],
+    policy: Annotated[
+        Names, Option(metavar="NAMES", help="Built-in, or module:Class. Default: all.")
+    ] = None,
+    model: Annotated[
+        Names, Option(metavar="NAMES", help="Default: sface; none for an .npz.")
+    ] = None,
+    protocol: Annotated[Names, Option(metavar="NAMES", help="paper, drift. Default: both.")] = None,
+    p: Annotated[
+        Names,
+        Option("--max-templates", "-p", metavar="NUMBERS", help="Templates a person. Default: 6."),
+    ] = None,
+    runs: Annotated[int, Option(help="Random splits.")] = 10,
+    seed: Annotated[int, Option(help="Of the splits.")] = 0,
+    cropped: Annotated[bool, Option("--cropped", help="The photos are tight crops.")] = False,
+    scorer: Annotated[str | None, Option(help="Match every policy with this one.")] = None,
+    false_accept_rate: Annotated[float, Option(help="Also the FMR for FNMR.")] = 0.001,
+    update_far: Annotated[
+        float | None, Option(help="Of the papers' threshold; 0 is zeroFAR.")
+    ] = None,
+    labelling: Annotated[str, Option(help="nearest or claimed.")] = "nearest",
+    false_claims: Annotated[float, Option(help="The share of false claims.")] = 0.1,
+    guarded: Annotated[
+        bool, Option("--guarded", help="Run the papers' policies as if live.")
+    ] = False,
+    ordered: Annotated[bool, Option("--ordered", help="Paper protocol in time order.")] = False,
+    test_next: Annotated[bool, Option("--test-next", help="Test on the next batch.")] = False,
+    full_length_runs: Annotated[int, Option(help="Runs that keep long vectors whole.")] = 1,
+    raw_scores: Annotated[bool, Option("--raw-scores", help="Also write scores.npz.")] = False,
+    cache: Annotated[Path | None, Option(metavar="DIR", help="Keep vectors here.")] = None,
+    no_cache: Annotated[bool, Option("--no-cache", help="Keep no vectors.")] = False,
+    cluster: ClusterOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Measure whether self-update helps on labelled photos.
+
+    Options that take several values may be repeated, or given a list with commas.
+    """
+    from stillme import evaluation
+
+    policies, sizes = _listed(policy), _listed(p) or ["6"]
+    if not all(size.isdecimal() for size in sizes):
+        raise InputError(f"-p takes whole numbers, not {', '.join(sizes)}")
+    if any(":" in name for name in policies):
+        sys.path.append(str(Path.cwd()))  # an installed command does not look there by itself
+    with _stages() as progress:
+        found = evaluation.evaluate(
+            dataset,
+            out,
+            models=_listed(model),
+            policies=policies,
+            cache=False if no_cache else cache or True,
+            cluster=cluster,
+            progress=progress,
+            protocols=_listed(protocol) or evaluation.Options.protocols,
+            p=[*map(int, sizes)],
+            runs=runs,
+            seed=seed,
+            cropped=cropped,
+            scorer=scorer,
+            false_accept_rate=false_accept_rate,
+            update_far=update_far,
+            labelling=labelling,
+            false_claims=false_claims,
+            guarded=guarded,
+            ordered=ordered,
+            test_next=test_next,
+            full_length_runs=full_length_runs,
+            raw_scores=raw_scores,
+        )
+    _present(found, out, as_json)
+
+
+def _listed(values: Names) -> list[str]:
+    return [part.strip() for value in values or () for part in value.split(",") if part.strip()]
+
+
+@contextmanager
+def _stages() -> Iterator[Callable[[str, int, int], None]]:
+    """A bar for each stage in turn."""
+    bars: dict[str, Callable[[int, int], None]] = {}
+    with ExitStack() as showing:
+
+        def report(stage: str, done: int, total: int) -> None:
+            if stage not in bars:
+                showing.close()
+                bars[stage] = showing.enter_context(progress_bar(stage))
+            bars[stage](done, total)
+
+        yield report
+
+
+def _present(found: "Evaluation", out: Path, as_json: bool) -> None:
+    from stillme.evaluation.report import PAGE
+    from stillme.evaluation.report.verdict import summary_table, verdict
+
+    for experiment in found.experiments:
+        if as_json:
+            key = {name: getattr(experiment, name) for name in ("model", "protocol", "p")}
+            for outcome in experiment.ranked():
+                means = {name: outcome.spread(name).mean for name in outcome.runs[0].result._fields}
+                difference = experiment.difference(outcome.policy)._asdict()
+                show_json(key, {"policy": outcome.policy}, means, against_frozen=difference)
+        else:
+            show(experiment.title, verdict(experiment, found.options), "")
+            show_table(*summary_table(experiment, found.options))
+            show("")
+    for reading in found.readings:
+        if reading.unusable:
+            lost = count(len(reading.unusable), "sample")
+            tell(f"{reading.model}: no usable face in {lost}; see {out / 'unusable.csv'}")
+    tell(*found.notes, f"The report is {out / PAGE}")

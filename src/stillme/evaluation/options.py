@@ -1,0 +1,57 @@
+"""Everything that decides an evaluation's figures."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+from stillme.errors import InputError
+from stillme.records import Settings
+
+PROTOCOLS = ("paper", "drift")
+LABELLINGS = ("nearest", "claimed")
+
+
+@dataclass(frozen=True)
+class Options:
+    protocols: tuple[str, ...] = PROTOCOLS
+    p: tuple[int, ...] = (6,)  # templates a person; in the paper protocol, also photos a batch
+    runs: int = 10
+    seed: int = 0
+    cropped: bool = False
+    scorer: str | None = None  # None: the one that each policy names
+    false_accept_rate: float = 0.001  # the gallery's setting, and the FMR at which FNMR is read
+    update_far: float | None = None  # of the papers' update threshold; 0 is zeroFAR
+    labelling: str = "nearest"
+    false_claims: float = 0.1  # the share of members' claims that name somebody else
+    guarded: bool = False  # give the papers' policies a live gallery's floor
+    ordered: bool = False  # paper protocol: batches in time order
+    test_next: bool = False  # paper protocol: test on the next batch, not the last
+    full_length_runs: int = 1  # the other runs may shorten long vectors, and then time nothing
+    raw_scores: bool = False
+
+    @classmethod
+    def of(cls, given: dict[str, Any]) -> "Options":
+        known = [option.name for option in fields(cls)]
+        for name in given.keys() - known:
+            raise InputError(f"there is no option {name!r}; choose from {', '.join(known)}")
+        return cls(**given)
+
+    def __post_init__(self) -> None:
+        for name in ("protocols", "p"):
+            given = getattr(self, name)
+            values = [given] if isinstance(given, str | int) else given
+            object.__setattr__(self, name, tuple(dict.fromkeys(values)))
+        for p in self.p:
+            Settings(max_templates=p, false_accept_rate=self.false_accept_rate)
+        demands = {
+            "protocols": (set() < set(self.protocols) <= set(PROTOCOLS), "paper, drift or both"),
+            "p": (bool(self.p), "at least one number"),
+            "runs": (1 <= self.runs <= 1000, "from 1 to 1000"),
+            "seed": (self.seed >= 0, "0 or more"),
+            "update_far": (0 <= (self.update_far or 0) <= 0.5, "from 0 to 0.5"),
+            "labelling": (self.labelling in LABELLINGS, " or ".join(LABELLINGS)),
+            "false_claims": (0 <= self.false_claims <= 1, "from 0 to 1"),
+            "full_length_runs": (self.full_length_runs >= 0, "0 or more"),
+        }
+        for name, (met, demand) in demands.items():
+            if not met:
+                raise InputError(f"{name} must be {demand}, not {getattr(self, name)!r}")

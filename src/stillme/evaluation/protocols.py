@@ -1,0 +1,131 @@
+"""How a set of faces is split into enrolment, batches to learn from and batches to test on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stillme.errors import InputError
+from stillme.evaluation.faces import FaceSet
+from stillme.evaluation.options import Options
+from stillme.matching.protocol import NOBODY
+from stillme.policies.classification import groups
+from stillme.records import Integers, Mask
+from stillme.records.faces import LEARNABLE_QUALITY
+
+BATCHES = 6  # after the enrolment
+WARM_UP = 2  # batches that the drift protocol does not count
+START = 1_700_000_000.0
+BATCH_SECONDS = 4 * 86_400
+
+
+class TooFewPhotosError(InputError):
+    """A set cannot fill a protocol's batches."""
+
+
+@dataclass(frozen=True)
+class Split:
+    """One run's draw. Faces are rows of the set; `tests[n]` is scored after n updates."""
+
+    members: Integers  # the set's person for each person of the gallery
+    enrolled: Integers
+    batches: list[Integers]
+    tests: list[Integers]
+    counted: range  # the tests that make up the run's result
+    owner: Integers  # for each face, its member, or NOBODY
+    claimed: Integers  # for each face, the member that it would claim to be
+    learnable: Mask
+
+    @property
+    def faces(self) -> Integers:
+        return np.unique(np.concatenate([self.enrolled, *self.batches, *self.tests]))
+
+    def times(self) -> NDArray[np.float64]:
+        """Each batch is spread over four days, in its order."""
+        times = np.full(len(self.owner), START - BATCH_SECONDS)
+        for number, batch in enumerate(self.batches):
+            times[batch] = START + np.round(
+                (number + np.arange(len(batch)) / len(batch)) * BATCH_SECONDS
+            )
+        return times
+
+
+def draw(faces: FaceSet, protocol: str, p: int, run: int, options: Options) -> Split:
+    """The same for every policy, and for every model that finds the same faces."""
+    rng = np.random.default_rng([options.seed, run])
+    return _paper(faces, p, options, rng) if protocol == "paper" else _drift(faces, options, rng)
+
+
+def _paper(faces: FaceSet, p: int, options: Options, rng: np.random.Generator) -> Split:
+    """Seven batches of p photos a person: one enrols, five adapt, one tests."""
+    least = (BATCHES + 1) * p
+    members = _eligible(faces, least, f"the paper protocol with p = {p}")
+    photos = np.array([rng.permutation(np.flatnonzero(faces.person == m))[:least] for m in members])
+    if options.ordered:
+        photos = np.take_along_axis(photos, faces.order[photos].argsort(1, kind="stable"), 1)
+    enrolled, *later = (part.ravel() for part in np.hsplit(photos, BATCHES + 1))
+    later = [rng.permutation(batch) for batch in later]
+    owner = _owners(faces, members)
+    return Split(
+        members,
+        enrolled,
+        batches=later[:-1],
+        tests=later if options.test_next else later[-1:] * BATCHES,
+        counted=range(BATCHES - 1, BATCHES),
+        owner=owner,
+        claimed=_claims(owner, len(members), options.false_claims, rng),
+        learnable=np.ones(len(owner), bool),
+    )
+
+
+def _drift(faces: FaceSet, options: Options, rng: np.random.Generator) -> Split:
+    """One enrolled face, photos in order, and strangers. A batch is scored before it is learned."""
+    eligible = rng.permutation(_eligible(faces, BATCHES + 1, "the drift protocol"))
+    members = np.sort(eligible[: len(eligible) * 3 // 4])
+    owner = _owners(faces, members)
+    in_order = np.lexsort((rng.random(len(owner)), faces.order, faces.person))
+    enrolled, batch_of = [], np.full(len(owner), -1)
+    for own in (in_order[rows] for rows in groups(faces.person[in_order])):
+        if owner[own[0]] != NOBODY:
+            enrolled.append(own[0])
+            own = own[1:]
+        if len(own) < BATCHES:
+            batch_of[own] = np.sort(rng.choice(BATCHES, len(own), replace=False))
+        else:
+            batch_of[own] = np.arange(len(own)) * BATCHES // len(own)
+    batches = [rng.permutation(np.flatnonzero(batch_of == number)) for number in range(BATCHES)]
+    return Split(
+        members,
+        np.array(enrolled),
+        batches=batches[:-1],
+        tests=batches,
+        counted=range(WARM_UP, BATCHES),
+        owner=owner,
+        claimed=_claims(owner, len(members), options.false_claims, rng),
+        learnable=faces.quality >= LEARNABLE_QUALITY,
+    )
+
+
+def _eligible(faces: FaceSet, least: int, protocol: str) -> Integers:
+    counts = np.bincount(faces.person, minlength=2)
+    if (counts >= least).sum() < 2:
+        second, first = np.sort(counts)[-2:]
+        raise TooFewPhotosError(
+            f"{protocol} needs at least 2 people with {least} usable photos each; "
+            f"the two with most have {first} and {second}"
+        )
+    return np.flatnonzero(counts >= least)
+
+
+def _owners(faces: FaceSet, members: Integers) -> Integers:
+    member_of = np.full(len(faces.reading.names), NOBODY)
+    member_of[members] = np.arange(len(members))
+    return member_of[faces.person]
+
+
+def _claims(owner: Integers, people: int, false: float, rng: np.random.Generator) -> Integers:
+    """Strangers claim anybody; a share of members' faces claim another member."""
+    anybody = rng.integers(people, size=len(owner))
+    another = (owner + 1 + rng.integers(max(people - 1, 1), size=len(owner))) % people
+    claims = np.where(rng.random(len(owner)) < false, another, owner)
+    return np.where(owner == NOBODY, anybody, claims)

@@ -1,0 +1,148 @@
+"""What an evaluation measured. Rates are shares, from 0 to 1; NaN means not measured."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from stillme.evaluation.intervals import Interval, Spread, paired_interval, spread
+from stillme.evaluation.options import Options
+from stillme.records import Floats, Integers
+
+BASELINE = "frozen"
+FPIR = 0.01
+DET_RATES = tuple(10 ** (step / 10) for step in range(-40, -2))
+
+
+class Figures(NamedTuple):
+    """A gallery after some number of updates."""
+
+    eer: float
+    person_eer_mean: float
+    person_eer_deviation: float
+    auc: float
+    fnmr: float  # at an FMR of `false_accept_rate`
+    fnir: float  # at `FPIR`
+    fmr_in_force: float  # these four: at the thresholds that the gallery itself would use
+    fnmr_in_force: float
+    fpir_in_force: float
+    fnir_in_force: float
+    impostors_before: float  # among templates and admitted sightings, before selection
+    impostors: float  # among templates
+    clusterless: float  # people with no cluster to themselves
+    templates: float
+    template_bytes: float
+    state_bytes: float
+    match_seconds: float  # processor time to score one probe against everybody
+    update_seconds: float
+
+
+class Scored(NamedTuple):
+    faces: Integers  # rows of the set
+    owner: Integers  # each one's column, or −1 for a stranger
+    scores: Floats
+
+
+@dataclass(frozen=True)
+class Trace:
+    """A run's arrays."""
+
+    members: Integers  # the set's person for each column
+    tests: list[Scored]  # after 0, 1, ... updates
+    counted: Scored
+    kept: Integers  # the faces that were templates at the end
+    keepers: Integers  # whose
+
+
+@dataclass(frozen=True)
+class Run:
+    cycles: tuple[Figures, ...]
+    result: Figures  # errors over the counted batches; the rest after the last update
+    det: tuple[float, ...]  # FNMR at each of `DET_RATES`
+    trace: Trace | None = field(default=None, repr=False)  # of the first run, or all on request
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One policy's runs."""
+
+    policy: str
+    scorer: str
+    capped: bool
+    runs: tuple[Run, ...] = field(repr=False)
+
+    def values(self, figure: str, cycle: int | None = None) -> list[float]:
+        """A field of `Figures` in each run: its result, or its value after `cycle` updates."""
+        chosen = (run.result if cycle is None else run.cycles[cycle] for run in self.runs)
+        return [getattr(figures, figure) for figures in chosen]
+
+    def spread(self, figure: str, cycle: int | None = None) -> Spread:
+        return spread(self.values(figure, cycle))
+
+
+class Sketch(NamedTuple):
+    """The first run's faces on a plane that shows a few look-alike members."""
+
+    members: Integers
+    faces: Integers
+    owner: Integers
+    points: Floats
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """One model, protocol and p."""
+
+    model: str
+    protocol: str
+    p: int
+    people: int
+    strangers: int
+    photos: int  # in one run
+    outcomes: Mapping[str, Outcome] = field(repr=False)
+    sketch: Sketch | None = field(default=None, repr=False)
+
+    @property
+    def title(self) -> str:
+        return f"{self.model}, {self.protocol} protocol, p = {self.p}"
+
+    @property
+    def headline(self) -> str:
+        """The figure by which policies are ranked."""
+        return "eer" if self.protocol == "paper" else "fnmr"
+
+    def ranked(self) -> list[Outcome]:
+        return sorted(self.outcomes.values(), key=lambda o: np.mean(o.values(self.headline)))
+
+    def difference(self, first: str, second: str = BASELINE, figure: str = "") -> Interval:
+        figure = figure or self.headline
+        return paired_interval(*(self.outcomes[name].values(figure) for name in (first, second)))
+
+
+class Unusable(NamedTuple):
+    photo: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What one model made of the set."""
+
+    model: str
+    signature: str
+    checksum: str  # of the vectors and their labels, to tell whether a repeat had the same input
+    length: int
+    usable: int
+    names: tuple[str, ...] = field(repr=False)
+    unusable: tuple[Unusable, ...] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    dataset: str
+    options: Options
+    policies: tuple[str, ...]  # as `find_policy` takes them
+    readings: tuple[Reading, ...]
+    experiments: tuple[Experiment, ...]
+    notes: tuple[str, ...] = ()  # what was left out, and why
