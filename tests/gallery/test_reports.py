@@ -6,7 +6,7 @@ def test_status_names_who_needs_attention(gallery, crowd):
     gallery.enroll("other twin", crowd.vector("twin"))
     for step in range(18):
         crowd.visit(gallery, "steady", source="door")
-        gallery.verify("drifter", crowd.vector("drifter") + step / 14 * crowd.vector("beard", 0))
+        gallery.verify("drifter", crowd.vector("drifter") + step / 10 * crowd.vector("beard", 0))
         gallery.verify("missed", crowd.vector("missed", noise=3.5))
     status = gallery.status()
     concerns = {(concern.person, concern.kind) for concern in status.concerns}

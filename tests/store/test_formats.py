@@ -1,6 +1,7 @@
 """Galleries and exports of every format so far. A fixture, once released, is never changed."""
 
 import shutil
+import time
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,11 @@ from stillme import Gallery
 from stillme.store import migrations, schema
 
 FIXTURES = Path(__file__).parent / "fixtures"
+
+
+@pytest.fixture(autouse=True)
+def before_anything_expires(monkeypatch):
+    monkeypatch.setattr(time, "time", lambda: 1_800_000_000.0)
 
 
 def check_whole(gallery):
@@ -26,11 +32,12 @@ def check_whole(gallery):
         for template in gallery.templates(name):
             assert gallery.template_crop(template.id) == f"crop of {name}".encode()
             assert gallery.identify(template.vector, learn=False)[0].person == name
+    assert gallery.scores([template.vector]).shape == (1, 3)
     for _ in range(3):
         gallery.undo()
     assert gallery.status().templates == 3
     gallery.identify(gallery.templates("Ada")[0].vector)
-    assert gallery.update().sightings == 1
+    assert gallery.update().sightings == 3
 
 
 @pytest.mark.parametrize("version", migrations.known_versions())

@@ -43,8 +43,13 @@ class View:
     def likeness(self) -> Likeness:
         return Likeness.of(self.setup.table, self.profiles[0])
 
+    @cached_property
+    def ids_by_name(self) -> dict[str, int]:
+        return dict(zip(self.names, self.ids.tolist(), strict=True))
+
     def row(self, person_id: int) -> int:
-        return int(self.table.rows(np.array([person_id]))[0])
+        row = int(self.ids.searchsorted(person_id))
+        return row if row < len(self.ids) and self.ids[row] == person_id else NOBODY
 
     def without_learning(self, ids: Integers, held: Holdings) -> "View":
         """These people as they would be matched by their enrolled faces alone."""
@@ -75,7 +80,9 @@ class Index:
         with self._lock:
             view = self._view
             if view is not None and view.revision >= header.revision:
-                return view
+                if view.revision == header.revision or not tx.writes:
+                    return view
+                view = None  # a writer sees the latest, so the database was put back in time
             self._view = None  # should loading fail half way, its table is not to be trusted
             caught_up = view and view.epoch == header.epoch and _catch_up(view, tx)
             view = None  # frees the old profiles before new ones are loaded

@@ -97,8 +97,7 @@ class Recognising(Core):
     def _recognise(self, request: _Request, sample: Sample, learn: bool) -> list[Match]:
         with self._read() as tx:
             view, length = self._view(tx), tx.header.length
-            claimed = None if request.name is None else people.require(tx, request.name)[0]
-            signature = tx.header.signature
+            claimed, signature = _claimed(tx, view, request), tx.header.signature
         if is_photo(sample):
             view.setup.require_signature(signature)
         found = faces_in(sample, view.setup.reader, None if claimed is None else 1)
@@ -113,9 +112,17 @@ class Recognising(Core):
             if tx.header.revision != view.revision:  # somebody may have been forgotten meanwhile
                 if tx.header.signature != signature:
                     view.setup.require_signature(tx.header.signature)
-                claimed = None if request.name is None else people.require(tx, request.name)[0]
-                decided = _decide(self._view(tx), request, claimed, found, tx.header.length)
+                view = self._view(tx)
+                decided = _decide(
+                    view, request, _claimed(tx, view, request), found, tx.header.length
+                )
             return _store(tx, request, decided)
+
+
+def _claimed(tx: Transaction, view: View, request: _Request) -> int | None:
+    if request.name is None:
+        return None
+    return view.ids_by_name.get(request.name) or people.require(tx, request.name)[0]
 
 
 def _source(source: str | None) -> str:

@@ -11,7 +11,7 @@ _CANDIDATES = 5
 
 class Verdict(NamedTuple):
     person: int  # the claimed or the best
-    ranking: Integers  # the best few people, best first
+    ranking: Integers  # the best few people, best first; for a claim, the best alone
     accepted: bool
     unambiguous: bool
     reason: str
@@ -31,7 +31,7 @@ def _refusal(threshold: float, usual: str) -> str:
 
 
 def verify(scores: Floats, claimed: int, threshold: float) -> Verdict:
-    ranking, accepted = _ranking(scores), float(scores[claimed]) > threshold
+    ranking, accepted = scores.argmax(keepdims=True), float(scores[claimed]) > threshold
     reason = "accepted" if accepted else _refusal(threshold, "below the threshold")
     return Verdict(claimed, ranking, accepted, bool(ranking[0] == claimed), reason)
 

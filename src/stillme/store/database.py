@@ -76,7 +76,7 @@ class Store:
         header = Header(*connection.execute(LOCK_HEADER if write else READ_HEADER).one())
         if header.lock not in self._codecs:
             self._codecs[header.lock] = open_codec(self._key, header.lock)
-        return Transaction(connection, header, self._codecs[header.lock])
+        return Transaction(connection, header, self._codecs[header.lock], write)
 
     @contextmanager
     def read(self) -> Iterator[Transaction]:

@@ -49,6 +49,7 @@ class Transaction:
     connection: Connection
     header: Header
     codec: Codec
+    writes: bool
 
     @property
     def settings(self) -> Settings:
