@@ -43,3 +43,5 @@ def test_returning_unknown_faces_are_grouped_and_can_be_enrolled(gallery, crowd)
     assert {sighting.id for sighting in group} == {match.sighting for match in couriers}
     gallery.enroll("Cy", gallery.sighting_face(group[0].id))
     assert gallery.verify("Cy", crowd.vector("courier"))
+    gallery.dismiss([sighting.id for sighting in group])
+    assert gallery.returning_unknowns() == []

@@ -1,5 +1,6 @@
 """People stay in charge: confirming, rejecting, resetting and undoing."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -61,6 +62,11 @@ class Oversight(Core):
                     edits, checked_id(template, "template"), likeness, "rejected"
                 )
             return edits.record("reject")
+
+    def dismiss(self, ids: Sequence[int]) -> None:
+        """Take sightings out of `review` and `returning_unknowns` with no ruling on them."""
+        with self._write() as tx:
+            sightings.settle(tx, [checked_id(each, "sighting") for each in ids], reviewed=True)
 
     def reset(self, name: str) -> Update:
         """Go back to the enrolled faces. The sightings so far teach this person nothing more."""

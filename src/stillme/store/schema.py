@@ -137,7 +137,7 @@ sightings = Table(
     Column("usefulness", Double),
     _required("accepted", Boolean),
     _required("learnable", Boolean),
-    _required("reviewed", Boolean, default=False),  # confirmed or rejected
+    _required("reviewed", Boolean, default=False),  # confirmed, rejected or dismissed
     _required("score", Double),
     _required("threshold", Double),
     _required("quality", Double),
