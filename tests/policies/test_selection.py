@@ -95,7 +95,11 @@ def test_usage_is_remembered_between_updates(policy, survivor):
 
 def test_random_replacement_can_evict_any_template():
     gallery = scene("random", [at(0, 20, 40), at(180)], at(*[1] * 20), cap=3)
-    evicted = {update(gallery, [face]).drop[0].face for face in range(4, 24)}
+    evicted = set()
+    for face in range(4, 24):
+        before = kept(gallery)
+        update(gallery, [face])
+        evicted |= {before.index(gone) for gone in set(before) - set(kept(gallery))}
     assert evicted == {0, 1, 2}
 
 
