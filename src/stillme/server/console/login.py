@@ -1,0 +1,37 @@
+"""Logging in and out. A login is a row in the database, so it holds on every server."""
+
+from http import HTTPStatus
+
+from starlette.responses import Response
+
+from stillme.server.console.routing import VISITOR_COOKIE, Routes
+from stillme.server.console.visit import LOGIN_COOKIE, Visit
+from stillme.server.failures import Refusal
+from stillme.server.keyring import LOGIN_SECONDS
+
+routes = Routes()
+
+
+@routes.page("/login", public=True)
+def login_page(visit: Visit) -> Response:
+    response = visit.show("login.html", destination=visit.text("next"))
+    visit.set_cookie(response, VISITOR_COOKIE, visit.secret, None)
+    return response
+
+
+@routes.action("/login", login_page, public=True)
+def log_in(visit: Visit) -> Response:
+    if (token := visit.keyring.log_in(visit.form.fields.get("key", ""))) is None:
+        raise Refusal(HTTPStatus.FORBIDDEN, "bad_key", "that is not an admin key of this gallery")
+    # Always under the console's own prefix, so that a link cannot lead elsewhere.
+    response = visit.go_to(visit.url("/" + visit.text("next").lstrip("/").replace("..", "")))
+    visit.set_cookie(response, LOGIN_COOKIE, token, LOGIN_SECONDS)
+    return response
+
+
+@routes.action("/logout", None)
+def log_out(visit: Visit) -> Response:
+    visit.keyring.log_out(visit.secret)
+    response = visit.go_to(visit.url("/login"), "You are logged out.")
+    visit.set_cookie(response, LOGIN_COOKIE, "", 0)
+    return response

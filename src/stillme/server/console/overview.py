@@ -1,0 +1,32 @@
+"""The first page: whether learning helps, the thresholds, and who needs attention."""
+
+from starlette.responses import Response
+
+from stillme.server.console.rendering import counted
+from stillme.server.console.routing import Routes
+from stillme.server.console.visit import Visit
+
+routes = Routes()
+
+_CONCERNS = 8  # on a page
+
+
+@routes.page("/")
+def overview(visit: Visit) -> Response:
+    status = visit.gallery.status()
+    if not status.people:
+        return visit.show("welcome.html")
+    concerns = visit.paged(lambda limit, offset: status.concerns[offset:][:limit], _CONCERNS)
+    benefit = visit.gallery.benefit()
+    return visit.show("overview.html", status=status, benefit=benefit, concerns=concerns)
+
+
+@routes.action("/update", overview)
+def update_now(visit: Visit) -> Response:
+    update = visit.gallery.update()
+    notice = (
+        f"Updated from {counted(update.sightings, 'new sighting')}: {len(update.learned):,} "
+        f"learned, {len(update.dropped):,} dropped, {len(update.held):,} held for review."
+    )
+    idle = update.id is None and not update.learned
+    return visit.go_to(visit.url("/"), "There is nothing new to learn from." if idle else notice)

@@ -1,0 +1,106 @@
+"""The list of people, and each person's page."""
+
+from functools import partial
+
+from starlette.responses import Response
+
+from stillme.errors import ConflictError
+from stillme.records import Person
+from stillme.server.console.chart import chart_of
+from stillme.server.console.rendering import counted
+from stillme.server.console.routing import Routes
+from stillme.server.console.visit import Visit
+
+routes = Routes()
+
+_PEOPLE, _FACES, _SIGHTINGS, _CHARTED = 48, 24, 8, 300  # on a page
+
+
+@routes.page("/people")
+def people_page(visit: Visit) -> Response:
+    gallery, search = visit.gallery, visit.text("q")
+    people = visit.paged(partial(gallery.people, search), _PEOPLE)
+    total = gallery.count_people(search)
+    return visit.show("people.html", people=people, total=total, search=search)
+
+
+@routes.page("/people/{person}")
+def person_page(visit: Visit) -> Response:
+    gallery, person = visit.gallery, visit.person()
+    templates = gallery.templates(person.name)
+    enrolled = [template for template in templates if not template.learned]
+    learned = [template for template in templates if template.learned]
+    every_face = None
+    if person.enrolled > len(enrolled):
+        every_face = visit.paged(partial(gallery.enrolled_faces, person.name), _FACES)
+    sightings = gallery.sightings(person.name, limit=_CHARTED)
+    # Events are kept for longer than sightings, unless the gallery keeps none.
+    events = gallery.events(name=person.name, limit=_CHARTED, newest_first=True)
+    return visit.show(
+        "person.html",
+        person=person,
+        enrolled=enrolled,
+        learned=learned,
+        every_face=every_face,
+        sightings=sightings[:_SIGHTINGS],
+        chart=chart_of(events or sightings, [template.at for template in learned]),
+    )
+
+
+@routes.action("/people/{person}/reject", person_page)
+def reject(visit: Visit) -> Response:
+    person = visit.person()
+    if visit.text("template"):
+        update = visit.gallery.reject(template=visit.number("template"))
+    else:
+        update = visit.gallery.reject(visit.number("sighting"))
+    withdrawn = counted(len(update.dropped), "face")
+    return to_person(visit, person, f"Rejected: {withdrawn} withdrawn. History can undo it.")
+
+
+@routes.action("/people/{person}/confirm", person_page)
+def confirm(visit: Visit) -> Response:
+    person = visit.person()
+    visit.gallery.confirm(visit.number("sighting"), person.name)
+    return to_person(visit, person, "Confirmed. History can undo it.")
+
+
+@routes.action("/people/{person}/reset", person_page)
+def reset(visit: Visit) -> Response:
+    person = visit.person()
+    visit.gallery.reset(person.name)
+    return to_person(visit, person, "Back to the enrolled faces. History can undo it.")
+
+
+@routes.action("/people/{person}/rename", person_page)
+def rename(visit: Visit) -> Response:
+    person = visit.person()
+    visit.gallery.rename(person.name, visit.text("name"))
+    return to_person(visit, person, "Renamed.")
+
+
+@routes.action("/people/{person}/merge", person_page)
+def merge(visit: Visit) -> Response:
+    """Shows both faces and asks first, as a merge cannot be undone."""
+    person, into = visit.person(), visit.gallery.person(visit.text("into"))
+    if person.id == into.id:
+        raise ConflictError("that is this person; give the other name that they are enrolled under")
+    if visit.number("agreed", 0) != into.id:
+        return visit.show("merge.html", person=person, into=into)
+    visit.gallery.merge(person.name, into.name)
+    return to_person(visit, into, f"Merged {person.name} into this person.")
+
+
+@routes.page("/people/{person}/delete")
+def delete_page(visit: Visit) -> Response:
+    return visit.show("delete.html", person=visit.person())
+
+
+@routes.action("/people/{person}/delete", delete_page)
+def delete(visit: Visit) -> Response:
+    visit.gallery.forget(visit.person().name)
+    return visit.go_to(visit.url("/people"), "Deleted, with every trace in the gallery.")
+
+
+def to_person(visit: Visit, person: Person, notice: str) -> Response:
+    return visit.go_to(visit.url(f"/people/{person.id}"), notice)

@@ -1,0 +1,37 @@
+"""The templates, and how values are written in them. Everything is escaped."""
+
+from base64 import b64encode
+from collections.abc import Mapping
+from functools import cache
+from math import isfinite
+from typing import Any
+
+from jinja2 import Environment, PackageLoader
+
+
+def render(template: str, values: Mapping[str, Any]) -> str:
+    return _environment().get_template(template).render(values)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _score(value: float) -> str:
+    return f"{value:.2f}".replace("-", "−") if isfinite(value) else "not set"
+
+
+def _data_url(crop: bytes) -> str:
+    """For a face that is not stored, and so has no address."""
+    return f"data:image/jpeg;base64,{b64encode(crop).decode()}"
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("stillme.server.console"), autoescape=True, lstrip_blocks=True
+    )
+    environment.filters.update(
+        counted=counted, number="{:,}".format, score=_score, data_url=_data_url
+    )
+    return environment

@@ -1,0 +1,76 @@
+"""The review queue, and unknown faces that keep coming back."""
+
+from dataclasses import dataclass
+
+from starlette.responses import Response
+
+from stillme.errors import ConflictError, UnknownPersonError
+from stillme.records import Sighting
+from stillme.server.console.people import to_person
+from stillme.server.console.routing import Routes
+from stillme.server.console.visit import Visit, whole_number
+
+routes = Routes()
+
+_HELD, _GROUPS, _FACES_A_GROUP = 12, 10, 8  # on a page
+
+
+@dataclass(frozen=True)
+class Group:
+    sightings: list[Sighting]
+
+    @property
+    def shown(self) -> list[Sighting]:
+        """The fittest to become a template first."""
+        best = sorted(self.sightings, key=lambda seen: (seen.has_crop, seen.quality), reverse=True)
+        return best[:_FACES_A_GROUP]
+
+
+@routes.page("/review")
+def review_page(visit: Visit) -> Response:
+    held = visit.paged(visit.gallery.review, _HELD)
+    groups = [Group(group) for group in visit.gallery.returning_unknowns(limit=_GROUPS)]
+    return visit.show("review.html", held=held, groups=groups)
+
+
+@routes.action("/review/confirm", review_page)
+def confirm(visit: Visit) -> Response:
+    """Only the chosen face is vouched for. The rest of its group just leaves the page."""
+    gallery, group = visit.gallery, _group(visit)
+    person = visit.person() if visit.text("person") else gallery.person(visit.text("name"))
+    gallery.confirm(visit.number("sighting"), person.name)
+    gallery.dismiss(group)
+    return _back(visit, f"Confirmed as {person.name}. History can undo it.")
+
+
+@routes.action("/review/reject", review_page)
+def reject(visit: Visit) -> Response:
+    visit.gallery.reject(visit.number("sighting"))
+    return _back(visit, "Rejected. That face will not be learned for them.")
+
+
+@routes.action("/review/dismiss", review_page)
+def dismiss(visit: Visit) -> Response:
+    visit.gallery.dismiss(_group(visit))
+    return _back(visit, "Dismissed.")
+
+
+@routes.action("/review/enrol", review_page)
+def enrol(visit: Visit) -> Response:
+    gallery, name, group = visit.gallery, visit.text("name"), _group(visit)
+    try:
+        taken = gallery.person(name).name
+    except UnknownPersonError:
+        face = gallery.sighting_face(visit.number("sighting"))
+        name = gallery.enroll(name, face, force=bool(visit.text("force"))).person
+        gallery.dismiss(group)
+        return to_person(visit, gallery.person(name), f"Enrolled {name}.")
+    raise ConflictError(f"{taken} is already enrolled; confirm it as them, or give another name")
+
+
+def _group(visit: Visit) -> list[int]:
+    return [whole_number(text, "sighting") for text in visit.text("group").split()]
+
+
+def _back(visit: Visit, notice: str) -> Response:
+    return visit.go_to(visit.url("/review", page=visit.text("page")), notice)

@@ -1,0 +1,125 @@
+"""What every console route goes through: the login, the CSRF check, errors and headers."""
+
+import hmac
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass
+from http import HTTPStatus
+
+from fastapi import APIRouter
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import Response
+
+from stillme.errors import StillmeError
+from stillme.server.console.visit import LOGIN_COOKIE, PREFIX, Visit
+from stillme.server.failures import Refusal
+from stillme.server.service import service_of
+from stillme.server.uploads import MAX_UPLOAD, read_form
+
+Handler = Callable[[Visit], Response]
+
+VISITOR_COOKIE = "stillme_visitor"  # what the login form is tied to
+_MAX_FORM = 65_536  # bytes, without photos
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+_HEADERS = {
+    "Content-Security-Policy": _POLICY,
+    "Cache-Control": "no-store",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Permissions-Policy": "camera=(self), microphone=()",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+class Routes:
+    """Decorators for handlers, which are plain functions and run off the event loop."""
+
+    def __init__(self) -> None:
+        self.router = APIRouter(prefix=PREFIX, include_in_schema=False)
+
+    def page(self, path: str, *, public: bool = False) -> Callable[[Handler], Handler]:
+        return self._adder("GET", path, None, public, photos=False)
+
+    def action(
+        self, path: str, errors_on: Handler | None, *, public: bool = False, photos: bool = False
+    ) -> Callable[[Handler], Handler]:
+        """If it fails, the page `errors_on` is shown again with the error and what was typed."""
+        return self._adder("POST", path, errors_on, public, photos)
+
+    def _adder(
+        self, method: str, path: str, errors_on: Handler | None, public: bool, photos: bool
+    ) -> Callable[[Handler], Handler]:
+        def add(handler: Handler) -> Handler:
+            endpoint = _Endpoint(handler, errors_on, public, photos)
+            self.router.add_api_route(path, endpoint.respond, methods=[method])
+            return handler
+
+        return add
+
+
+@dataclass(frozen=True)
+class _Endpoint:
+    handler: Handler
+    errors_on: Handler | None
+    public: bool
+    photos: bool
+
+    async def respond(self, request: Request) -> Response:
+        visit = Visit(request)
+        try:
+            response = await self._admit(visit) or await self._handle(visit)
+        except Exception as error:
+            visit.fail(error)
+            response = visit.show("error.html")
+        for name, value in _HEADERS.items():
+            response.headers.setdefault(name, value)
+        return response
+
+    async def _admit(self, visit: Visit) -> Response | None:
+        """None if the visit may go on. No large body is read before the login is known."""
+        request = visit.request
+        if self.public:
+            visit.secret = request.cookies.get(VISITOR_COOKIE) or secrets.token_urlsafe(32)
+        else:
+            visit.secret = request.cookies.get(LOGIN_COOKIE, "")
+            visit.key = await run_in_threadpool(visit.keyring.check_login, visit.secret)
+            if visit.key is None:
+                return visit.go_to(visit.url("/login", next=_way_back(visit)))
+        if request.method == "POST":
+            if self.photos:
+                service_of(request).pool.require_room()
+            visit.form = await read_form(request, MAX_UPLOAD if self.photos else _MAX_FORM)
+            _require_own_form(visit)
+        return None
+
+    async def _handle(self, visit: Visit) -> Response:
+        try:
+            if self.photos:
+                return await service_of(visit.request).pool.run(self.handler, visit)
+            return await run_in_threadpool(self.handler, visit)
+        except (StillmeError, Refusal) as error:
+            if self.errors_on is None:
+                raise
+            visit.fail(error)
+            return await run_in_threadpool(self.errors_on, visit)
+
+
+def _way_back(visit: Visit) -> str:
+    """The page to open after logging in, as a path within the console."""
+    url = visit.request.url
+    path = url.path.partition(PREFIX)[2] + (f"?{url.query}" if url.query else "")
+    return path if visit.request.method == "GET" and path != "/" else ""
+
+
+def _require_own_form(visit: Visit) -> None:
+    # Another port or subdomain can plant a cookie, so the browser's own word counts too.
+    foreign = visit.request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
+    sent = visit.form.fields.get("csrf", "").encode(errors="replace")
+    if foreign or not hmac.compare_digest(sent, visit.csrf_token.encode()):
+        message = "the form is from another site or an earlier login; reload it and try again"
+        raise Refusal(HTTPStatus.FORBIDDEN, "csrf", message)

@@ -1,0 +1,155 @@
+"""The settings page."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from starlette.responses import Response
+
+from stillme.errors import SettingsError
+from stillme.matching.scorers import SCORERS
+from stillme.policies import POLICIES, find_policy
+from stillme.records import Settings
+from stillme.server.console.routing import Routes
+from stillme.server.console.visit import Visit
+
+routes = Routes()
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    label: str
+    hint: str
+    kind: Literal["number", "switch", "choice"] = "number"
+    when_empty: str = ""  # what it means to leave it out, if it may be
+    erases: str = ""  # what is lost when it is lowered or turned off
+
+
+_GROUPS = {
+    "Matching": (
+        Field("false_accept_rate", "False accept rate", "The chance that a stranger gets in."),
+        Field(
+            "threshold",
+            "Fixed threshold",
+            "A score to use in place of the estimate. The rate above then no longer holds.",
+            when_empty="Estimated",
+        ),
+        Field("scorer", "Scorer", "How templates make a score.", "choice", "The policy’s own"),
+    ),
+    "Learning": (
+        Field("policy", "Policy", "The rule that turns sightings into templates.", "choice"),
+        Field(
+            "max_templates",
+            "Templates a person",
+            "The most faces that a person is matched by.",
+            erases="learned faces past the new limit",
+        ),
+        Field("review_only", "Review only", "Hold every change for approval.", "switch"),
+    ),
+    "Pictures": (
+        Field(
+            "keep_crops",
+            "Keep crops",
+            "Small pictures of faces, to show here and to move to another model.",
+            "switch",
+            erases="every stored picture",
+        ),
+        Field(
+            "keep_stranger_crops",
+            "Keep strangers’ crops",
+            "Lets you see returning unknown faces. They have not agreed to it.",
+            "switch",
+            erases="strangers’ pictures",
+        ),
+    ),
+    "Retention": (
+        Field(
+            "sighting_days",
+            "Days to keep sightings",
+            "Undo reaches as far back.",
+            erases="older sightings and history",
+        ),
+        Field("max_sightings", "Most sightings", "", erases="sightings past the new limit"),
+        Field("event_days", "Days to keep events", "0 keeps none.", erases="older events"),
+        Field("max_events", "Most events", "", erases="events past the new limit"),
+    ),
+}
+
+
+@routes.page("/settings")
+def settings_page(visit: Visit, **values: Any) -> Response:
+    settings = visit.gallery.settings
+    if "policy" in visit.form.fields:  # this form came back
+        shown = {field.name: visit.text(field.name) for field in _fields()}
+    else:
+        shown = {field.name: _as_text(vars(settings)[field.name]) for field in _fields()}
+    return visit.show(
+        "settings.html",
+        settings=settings,
+        groups=_GROUPS,
+        shown=shown,
+        choices=_choices(settings),
+        keys=visit.keyring.keys(),
+        own_key=visit.key,
+        **values,
+    )
+
+
+@routes.action("/settings", settings_page)
+def save(visit: Visit) -> Response:
+    old = visit.gallery.settings
+    changes = {}
+    for field in _fields():
+        if (value := _parsed(field, visit.text(field.name).strip(), old)) != vars(old)[field.name]:
+            changes[field.name] = value
+    new = _checked(old, changes)
+    losses = ", ".join(
+        field.erases
+        for field in _fields()
+        if field.erases and vars(new)[field.name] < vars(old)[field.name]
+    )
+    if losses and visit.text("agreed") != losses:
+        return settings_page(visit, losses=losses)
+    visit.gallery.configure(**changes)
+    return visit.go_to(visit.url("/settings"), "Saved." if changes else "Nothing was changed.")
+
+
+def _fields() -> Iterator[Field]:
+    for group in _GROUPS.values():
+        yield from group
+
+
+def _choices(settings: Settings) -> dict[str, list[str]]:
+    """A closed list, as `configure` would import any `module:Class` that it was given."""
+    policies = [name for name in POLICIES if find_policy(name).capped]
+    return {"policy": list(dict.fromkeys([*policies, settings.policy])), "scorer": list(SCORERS)}
+
+
+def _as_text(value: object) -> str:
+    return "" if value is None or value is False else str(value).removesuffix(".0")
+
+
+def _parsed(field: Field, text: str, settings: Settings) -> object:
+    if field.kind == "switch":
+        return bool(text)
+    if not text and field.when_empty:
+        return None
+    if field.kind == "choice":
+        if text not in _choices(settings)[field.name]:
+            raise SettingsError(f"“{field.label}” must be one from the list, not {text!r}")
+        return text
+    try:
+        return float(text)
+    except ValueError:
+        raise SettingsError(f"“{field.label}” must be a number, not {text!r}") from None
+
+
+def _checked(old: Settings, changes: dict[str, object]) -> Settings:
+    try:
+        return old.changed(**changes)
+    except SettingsError as error:
+        name, _, fault = str(error).partition(" ")
+        label = next((field.label for field in _fields() if field.name == name), name)
+        fault = fault.replace("of type int", "a whole number")
+        raise SettingsError(f"“{label}” {fault}") from None

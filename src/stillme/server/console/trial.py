@@ -1,0 +1,26 @@
+"""Trying a photo, which stores nothing."""
+
+from starlette.responses import Response
+
+from stillme.server.console.enrolment import faces_of, photos_sent
+from stillme.server.console.routing import Routes
+from stillme.server.console.visit import Visit
+
+routes = Routes()
+
+
+@routes.page("/try")
+def try_page(visit: Visit) -> Response:
+    return visit.show("try.html", results=None)
+
+
+@routes.action("/try", try_page, photos=True)
+def try_photo(visit: Visit) -> Response:
+    gallery, claimed, source = visit.gallery, visit.text("name").strip(), visit.text("source")
+    faces = faces_of(visit, photos_sent(visit)[0], limit=1 if claimed else None)
+    if claimed:
+        matches = [gallery.verify(claimed, faces, source=source, learn=False)]
+    else:
+        matches = gallery.identify(faces, source=source, learn=False)
+    results = list(zip(faces, matches, strict=False))  # `verify` answers even without a face
+    return visit.show("try.html", results=results, claimed=claimed)

@@ -1,0 +1,136 @@
+"""One request to the console: what it brought, and the ways to answer it."""
+
+import hmac
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from http import HTTPStatus
+from typing import Any, Generic, TypeVar
+from urllib.parse import quote, unquote, urlencode
+
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+
+from stillme.errors import InputError, NotFoundError
+from stillme.gallery import Gallery
+from stillme.records import Person
+from stillme.server.console.rendering import render
+from stillme.server.failures import Failure, failure_of
+from stillme.server.keyring import Key, Keyring
+from stillme.server.service import service_of
+from stillme.server.uploads import Form
+
+T = TypeVar("T")
+
+PREFIX = "/console"
+LOGIN_COOKIE = "stillme_login"
+_NOTICE_COOKIE = "stillme_notice"
+_NOTICE_SECONDS, _NOTICE_LENGTH = 30, 300  # at 12 bytes a character, it still fits a cookie
+_MOST_COUNTED = 100  # sightings that wait for review
+
+
+@dataclass(frozen=True)
+class Page(Generic[T]):
+    items: Sequence[T]
+    number: int
+    more: bool
+
+
+@dataclass
+class Visit:
+    request: Request
+    secret: str = ""  # the cookie that this browser's forms are tied to
+    key: Key | None = None  # of whoever is logged in
+    form: Form = field(default_factory=Form)
+    failure: Failure | None = None
+
+    @property
+    def gallery(self) -> Gallery:
+        return service_of(self.request).gallery
+
+    @property
+    def keyring(self) -> Keyring:
+        return service_of(self.request).keyring
+
+    @property
+    def csrf_token(self) -> str:
+        """Derived from the cookie, so that any server can check it and none stores it."""
+        return hmac.new(self.secret.encode(), b"csrf", "sha256").hexdigest()
+
+    def text(self, name: str) -> str:
+        """A value from the path, else the form, else the query."""
+        given = {**self.request.query_params, **self.form.fields, **self.request.path_params}
+        return str(given.get(name, ""))
+
+    def number(self, name: str, default: int | None = None) -> int:
+        text = self.text(name)
+        return default if default is not None and not text else whole_number(text, name)
+
+    def person(self) -> Person:
+        return self.gallery.person(self.number("person"))
+
+    def paged(self, fetch: Callable[..., Sequence[T]], size: int) -> Page[T]:
+        """The page that the query names. `fetch` takes `limit` and `offset`."""
+        number = max(self.number("page", 1), 1)
+        items = fetch(limit=size + 1, offset=(number - 1) * size)
+        return Page(items[:size], number, len(items) > size)
+
+    def url(self, path: str, **query: object) -> str:
+        given = urlencode({name: value for name, value in query.items() if value})
+        return f"{self.request.scope.get('root_path', '')}{PREFIX}{path}{given and '?'}{given}"
+
+    def fail(self, error: Exception) -> None:
+        """The next page shown carries this error, and its status."""
+        self.failure = failure_of(error)
+
+    def show(self, template: str, **values: Any) -> Response:
+        """A page, with the failure if there is one, and what was typed."""
+        failure, notice = self.failure, self.request.cookies.get(_NOTICE_COOKIE)
+        # The error page must not need the database, which may be what failed.
+        counting = self.key is not None and template != "error.html"
+        common = {
+            "url": self.url,
+            "id_of": cache(self._id_of),
+            "csrf_token": self.csrf_token,
+            "logged_in": self.key is not None,
+            "waiting": len(self.gallery.review(limit=_MOST_COUNTED)) if counting else 0,
+            "notice": notice and unquote(notice),
+            "error": failure and failure.message,
+            "can_force": failure is not None and failure.code in ("poor_face", "somebody_else"),
+            "typed": self.form.fields,
+        }
+        response = HTMLResponse(render(template, common | values))
+        if failure is not None:
+            response.status_code = failure.status
+            response.headers.update(failure.headers)
+        if notice:
+            self.set_cookie(response, _NOTICE_COOKIE, "", 0)
+        return response
+
+    def go_to(self, url: str, notice: str = "") -> Response:
+        response: Response = RedirectResponse(url, HTTPStatus.SEE_OTHER)
+        if notice and "x-in-place" in self.request.headers:
+            # A script would follow the redirect unseen, and use up the notice.
+            response = Response(status_code=HTTPStatus.NO_CONTENT, headers={"Location": url})
+        if notice:
+            text = quote(notice[:_NOTICE_LENGTH], safe="")
+            self.set_cookie(response, _NOTICE_COOKIE, text, _NOTICE_SECONDS)
+        return response
+
+    def set_cookie(self, response: Response, name: str, value: str, seconds: int | None) -> None:
+        secure = self.request.scope["scheme"] == "https"
+        response.set_cookie(
+            name, value, seconds, path=self.url(""), secure=secure, httponly=True, samesite="strict"
+        )
+
+    def _id_of(self, name: str) -> int | None:
+        try:
+            return self.gallery.person(name).id
+        except NotFoundError:  # renamed or forgotten while the page was being made
+            return None
+
+
+def whole_number(text: str, what: str) -> int:
+    if not (text.isascii() and text.isdigit() and len(text) <= 15):
+        raise InputError(f"the {what} must be a whole number, not {text[:40]!r}")
+    return int(text)
