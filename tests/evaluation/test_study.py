@@ -1,6 +1,7 @@
 import csv
 import json
 import re
+import shutil
 import sys
 from html.parser import HTMLParser
 
@@ -149,3 +150,22 @@ def test_the_command_on_photos_with_a_policy_of_ones_own(tmp_path, orl, capsys, 
     assert 0 < lines["frozen"]["eer"] < 0.3
     assert "no usable face in 1 sample" in printed.err
     assert "my_own:Mine" in (tmp_path / "out/results.json").read_text()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("noise", [0, 1])
+def test_every_policy_runs_on_the_smallest_set(tmp_path, noise):
+    smallest = write_set(tmp_path / "two.npz", people=2, photos=7, noise=noise, passers=0)
+    paper, drift = evaluate(smallest, p=1, runs=2).experiments
+    assert (paper.people, drift.people, drift.strangers) == (2, 1, 1)
+    for outcome in (*paper.outcomes.values(), *drift.outcomes.values()):
+        assert 0 <= outcome.spread("eer").mean <= 0.5
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_report_of_no_errors_at_all_replaces_an_earlier_one(tmp_path, report):
+    out = shutil.copytree(report[1], tmp_path / "out")
+    perfect = write_set(tmp_path / "two.npz", people=2, photos=7, noise=0, passers=0)
+    evaluate(perfect, out, policies="frozen", protocols="drift", runs=1)
+    assert "is 0.00%" in (out / "report.html").read_text()
+    assert not (out / "scores.npz").exists()

@@ -94,9 +94,8 @@ def _trend(axes: Axes, line: Line, measure: Measure) -> None:
     batches = np.arange(BATCHES)
     spreads = [line.outcome.spread(measure.figure, batch) for batch in range(BATCHES)]
     mean, deviation = np.array(spreads).T * measure.scale
-    axes.fill_between(
-        batches, mean - deviation, mean + deviation, color=line.colour, alpha=0.12, linewidth=0
-    )
+    low, high = np.maximum(mean - deviation, 0), mean + deviation
+    axes.fill_between(batches, low, high, color=line.colour, alpha=0.12, linewidth=0)
     _plot(axes, line, batches, mean)
 
 
