@@ -14,6 +14,7 @@ COMMANDS = {
     "enroll": "enroll:enroll",
     "verify": "recognise:verify",
     "identify": "recognise:identify",
+    "watch": "watch:watch",
     "update": "learning:update",
     "people": "people:people",
     "show": "people:show_person",
@@ -36,6 +37,9 @@ COMMANDS = {
     "reembed": "models:reembed",
     "encrypt": "custody:encrypt",
     "models": "models:models",
+    "serve": "serve:serve",
+    "keys": "keys:keys",
+    "evaluate": "evaluate:evaluate",
 }
 
 _EPILOG = (

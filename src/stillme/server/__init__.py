@@ -1,1 +1,1 @@
-"""The service: HTTP API, CompreFace routes and console. Only `app` and `run` start a framework."""
+"""The service: the HTTP API, CompreFace's routes and the console."""

@@ -7,10 +7,14 @@ from importlib.util import find_spec
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from pydantic import ValidationError
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from stillme.errors import StillmeError
 from stillme.gallery import Gallery
+from stillme.server import api, compreface
+from stillme.server.compreface import dialect
 from stillme.server.failures import failure_of
 from stillme.server.keyring import Keyring
 from stillme.server.metrics import Measured, Metrics
@@ -57,8 +61,17 @@ def create_app(
         lifespan=lifespan,
     )
     app.state.service = service
-    for kind in (StillmeError, HTTPException, RequestValidationError, Exception):
+    for kind in (
+        StillmeError,
+        HTTPException,
+        RequestValidationError,
+        ValidationError,
+        ClientDisconnect,
+        Exception,
+    ):
         app.add_exception_handler(kind, _answer_failure)
+    api.install(app)
+    compreface.install(app)
     app.add_middleware(BodyLimits)
     app.add_middleware(Measured, service.metrics)
     if find_spec("stillme.server.console"):
@@ -70,4 +83,7 @@ def create_app(
 
 
 async def _answer_failure(request: Request, error: Exception) -> Response:
-    return failure_of(error).response()
+    failure = failure_of(error)
+    if request.scope["path"].startswith(dialect.PREFIX):
+        return dialect.response(failure)
+    return failure.response()

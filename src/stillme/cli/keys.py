@@ -1,0 +1,78 @@
+"""`keys`: who may use the server."""
+
+from typing import TYPE_CHECKING, Annotated, Any, cast
+
+import typer
+
+from stillme.cli.opening import open_gallery
+from stillme.cli.options import GalleryOption, JsonOption
+from stillme.cli.output import show, show_json, show_outcome, show_table, tell
+
+if TYPE_CHECKING:
+    from stillme.server.keyring import Key, Scope
+
+keys = typer.Typer(help="Make, list and revoke the server's keys.", no_args_is_help=True)
+
+_FACTS = ("name", "scope", "may_vouch", "failures_per_hour", "created_at")
+KeyArgument = Annotated[
+    str, typer.Argument(metavar="NAME", help="For a device, also the source of its sightings.")
+]
+
+
+@keys.command()
+def create(
+    name: KeyArgument,
+    scope: Annotated[str, typer.Option(metavar="admin|enrol|device", help="What it may do.")],
+    may_vouch: Annotated[
+        bool, typer.Option("--may-vouch", help="Let a device vouch after a PIN or a badge.")
+    ] = False,
+    failures_per_hour: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Faces refused before a device must wait. Default: 120."),
+    ] = None,
+    gallery: GalleryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Make a key, and print it this once."""
+    from stillme.server.keyring import FAILURES_PER_HOUR, Keyring
+
+    rate = FAILURES_PER_HOUR if failures_per_hour is None else failures_per_hour
+    with open_gallery(gallery) as opened:
+        key, secret = Keyring(opened).create(
+            name, cast("Scope", scope), may_vouch=may_vouch, failures_per_hour=rate
+        )
+    if as_json:
+        show_json(_facts(key), secret=secret)
+    else:
+        tell(f"Made the {key.scope} key {key.name}. It is shown only this once:")
+        show(secret)
+
+
+@keys.command("list")
+def list_keys(gallery: GalleryOption = None, as_json: JsonOption = False) -> None:
+    """List the keys, without their secrets."""
+    from stillme.server.keyring import Keyring
+
+    with open_gallery(gallery) as opened:
+        rows = [_facts(key) for key in Keyring(opened).keys()]  # noqa: SIM118
+    if as_json:
+        for row in rows:
+            show_json(row)
+    elif rows:
+        show_table([fact.replace("_", " ") for fact in _FACTS], ([*row.values()] for row in rows))
+    else:
+        tell("There are no keys.")
+
+
+@keys.command()
+def revoke(name: KeyArgument, gallery: GalleryOption = None, as_json: JsonOption = False) -> None:
+    """End a key and its logins, on every server at once."""
+    from stillme.server.keyring import Keyring
+
+    with open_gallery(gallery) as opened:
+        Keyring(opened).revoke(name)
+    show_outcome(f"Revoked {name}.", as_json, revoked=name)
+
+
+def _facts(key: "Key") -> dict[str, Any]:
+    return {fact: getattr(key, fact) for fact in _FACTS}

@@ -1,0 +1,86 @@
+"""What a device key gets: enough to open a door, and nothing with which to explore the gallery."""
+
+import base64
+import time
+from contextlib import suppress
+from math import ceil, inf
+
+from cryptography.fernet import Fernet, InvalidToken
+
+from stillme.errors import ConflictError, NotFoundError, UnknownPersonError
+from stillme.records import Match
+from stillme.server.api.shapes import DeviceMatch
+from stillme.server.failures import Refusal
+from stillme.server.guard import bad_key, forbidden
+from stillme.server.keyring import Key
+from stillme.server.marks import digest, mark_new
+from stillme.server.service import Service
+
+MAX_FACES = 5  # each is a guess, so a collage must not buy hundreds at once
+VOUCH_WITHIN = 120  # seconds
+_RETRIED_WITHIN = 3600
+
+
+def require_turn(key: Key) -> None:
+    if wait := key.wait:
+        message = f"too many failures: try again in {ceil(wait)} s"
+        raise Refusal(429, "throttled", message, retry_after=wait)
+
+
+def decide(
+    service: Service, key: Key, name: str | None, photo: bytes, request_id: str | None
+) -> list[Match]:
+    """Verify, or with no name identify. An unknown name is a refusal like any other."""
+    if (current := service.keyring.refreshed(key)) is None:
+        raise bad_key()
+    require_turn(current)  # again, as the requests queued before this one may have failed
+    gallery = service.gallery
+    faces = gallery.faces(photo, limit=MAX_FACES if name is None else 1)
+    if name is None:
+        matches = gallery.identify(faces, source=key.name, request_id=request_id)
+    else:
+        try:
+            matches = [gallery.verify(name, faces, source=key.name, request_id=request_id)]
+        except UnknownPersonError:
+            matches = [Match(None, -1, inf, faces[0].box if faces else None)]
+    failures = sum(not match for match in matches) if faces else 0
+    if failures and _is_first_try(service, request_id):
+        service.keyring.count_failures(key, failures)
+    if not faces:
+        return [Match(None, -1, inf, reason="no face was found") for _ in matches]
+    return [m if m else Match(None, -1, inf, m.box, m.sighting, "not accepted") for m in matches]
+
+
+def _is_first_try(service: Service, request_id: str | None) -> bool:
+    return request_id is None or mark_new(service.gallery, {digest(request_id): _RETRIED_WITHIN})
+
+
+def told(key: Key, match: Match) -> DeviceMatch:
+    """A receipt stands in for the sighting's id, whose absence would give an unknown name away."""
+    sighting = (match.sighting or 0).to_bytes(8)
+    return DeviceMatch(
+        accepted=bool(match),
+        person=match.person,
+        score=round(match.score, 1) if match else None,
+        box=match.box,
+        reason=match.reason,
+        receipt=_seal(key).encrypt(sighting).decode() if key.may_vouch else None,
+    )
+
+
+def vouch(service: Service, key: Key, receipt: str, name: str) -> None:
+    """Whether the name exists is not told."""
+    if not key.may_vouch:
+        raise forbidden("this key was not allowed to vouch")
+    try:
+        sighting = int.from_bytes(_seal(key).decrypt(receipt, ttl=VOUCH_WITHIN))
+    except (InvalidToken, ValueError):
+        raise forbidden(f"the receipt is not this key's, or is over {VOUCH_WITHIN} s old") from None
+    with suppress(NotFoundError, ConflictError):
+        # A retried request gets a new receipt for its old sighting.
+        if time.time() - service.gallery.sighting(sighting).at.timestamp() <= VOUCH_WITHIN:
+            service.gallery.vouch(sighting, name)
+
+
+def _seal(key: Key) -> Fernet:
+    return Fernet(base64.urlsafe_b64encode(bytes.fromhex(key.salt)))

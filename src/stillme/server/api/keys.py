@@ -1,0 +1,50 @@
+"""Making and revoking keys."""
+
+from datetime import datetime
+from typing import Any
+
+from fastapi import Request
+from pydantic import Field
+
+from stillme.server.api.parameters import Name
+from stillme.server.api.shapes import Answer, Asked
+from stillme.server.guard import guarded
+from stillme.server.keyring import FAILURES_PER_HOUR, Scope
+from stillme.server.service import service_of
+
+router = guarded("admin", prefix="/v1", tags=["keys"])
+
+
+class NewKey(Asked):
+    name: str = Field(description="For a device, also the source of its sightings.")
+    scope: Scope
+    may_vouch: bool = False
+    failures_per_hour: int = FAILURES_PER_HOUR
+
+
+class Key(Answer):
+    name: str
+    scope: Scope
+    may_vouch: bool
+    failures_per_hour: int
+    created_at: datetime
+
+
+class KeyWithSecret(Key):
+    secret: str = Field(description="Shown this once.")
+
+
+@router.get("/keys", response_model=list[Key])
+def list_keys(request: Request) -> Any:
+    return service_of(request).keyring.keys()
+
+
+@router.post("/keys", status_code=201, response_model=KeyWithSecret)
+def create_key(request: Request, body: NewKey) -> Any:
+    key, secret = service_of(request).keyring.create(**body.model_dump())
+    return vars(key) | {"secret": secret}
+
+
+@router.delete("/keys/{name}", status_code=204)
+def revoke_key(request: Request, name: Name) -> None:
+    service_of(request).keyring.revoke(name)

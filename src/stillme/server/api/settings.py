@@ -1,0 +1,67 @@
+"""Settings, status and the feed of decisions."""
+
+from dataclasses import fields
+from typing import TYPE_CHECKING, Annotated, Any
+
+from fastapi import Query
+from pydantic import ConfigDict, Field, create_model
+
+from stillme.errors import PolicyError
+from stillme.policies import POLICIES
+from stillme.records import Benefit, Settings
+from stillme.server.api import shapes
+from stillme.server.api.parameters import MAX_PAGE
+from stillme.server.api.shapes import Asked
+from stillme.server.guard import TheGallery, guarded
+
+router = guarded("admin", prefix="/v1", tags=["gallery"])
+
+if TYPE_CHECKING:
+    SettingsChanges = Asked
+else:
+    SettingsChanges = create_model(
+        "SettingsChanges",
+        __config__=ConfigDict(extra="forbid", allow_inf_nan=False),
+        **{setting.name: (setting.type, setting.default) for setting in fields(Settings)},
+    )
+
+
+class Feed(Asked):
+    after: int = Field(0, description="The `next` of the call before.")
+    limit: int = Field(100, ge=1, le=MAX_PAGE)
+    name: str | None = None
+    source: str | None = None
+
+
+@router.get("/settings")
+def get_settings(gallery: TheGallery) -> Settings:
+    return gallery.settings
+
+
+@router.patch("/settings")
+def configure(gallery: TheGallery, body: SettingsChanges) -> Settings:
+    """Change the settings that are given. Only a built-in policy can be named."""
+    changes = body.model_dump(exclude_unset=True)
+    # The gallery would import any other name as `module:Class`.
+    if "policy" in changes and changes["policy"].partition("+")[0] not in POLICIES:
+        raise PolicyError(f"over HTTP the policy is one of {', '.join(POLICIES)}")
+    return gallery.configure(**changes)
+
+
+@router.get("/status", response_model=shapes.Status)
+def status(gallery: TheGallery) -> Any:
+    """Counts, the thresholds in force with their evidence, and who needs attention."""
+    return gallery.status()
+
+
+@router.get("/benefit")
+def benefit(gallery: TheGallery) -> Benefit:
+    """Recent decisions, beside those of a gallery that never learned."""
+    return gallery.benefit()
+
+
+@router.get("/events", response_model=shapes.Events)
+def events(gallery: TheGallery, feed: Annotated[Feed, Query()]) -> Any:
+    """Decisions without faces or vectors, oldest first."""
+    items = gallery.events(**feed.model_dump())
+    return {"items": items, "next": items[-1].id if items else feed.after}

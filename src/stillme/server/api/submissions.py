@@ -1,0 +1,86 @@
+"""Requests that bring photos or vectors: as the whole body, as form parts, or in JSON.
+
+They are read here, not by FastAPI, which would spool photos to disk. A sample is always bytes or
+an array, never a string, which the gallery would open as a path.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from fastapi import Request
+from numpy.typing import NDArray
+from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
+
+from stillme.errors import InputError
+from stillme.server.service import service_of
+from stillme.server.uploads import MAX_FILES, MAX_UPLOAD, allow_body, media_type, read_form
+
+Options = TypeVar("Options", bound=BaseModel)
+Sent = bytes | NDArray[np.float64]
+
+
+class JsonSamples(BaseModel):
+    model_config = ConfigDict(extra="allow")  # the options
+
+    photo: Base64Bytes | None = None
+    vector: list[float] | None = None
+    photos: list[Base64Bytes] = Field([], max_length=MAX_FILES)
+    vectors: list[list[float]] = Field([], max_length=MAX_FILES)
+
+    def samples(self) -> list[Sent]:
+        photos = [photo for photo in (self.photo, *self.photos) if photo is not None]
+        return [*photos, *(np.array(v) for v in (self.vector, *self.vectors) if v is not None)]
+
+
+@dataclass(frozen=True)
+class Submission(Generic[Options]):
+    options: Options
+    samples: list[Sent]
+
+    @property
+    def sample(self) -> Sent:
+        if len(self.samples) != 1:
+            raise InputError(f"expected one photo or vector, not {len(self.samples)}")
+        return self.samples[0]
+
+
+async def read_submission(request: Request, options: type[Options]) -> Submission[Options]:
+    """Options may be in the query, or beside the samples in the form or the JSON."""
+    service_of(request).pool.require_room()
+    samples: list[Sent]
+    beside: dict[str, Any] = {}
+    if media_type(request) == "multipart/form-data":
+        form = await read_form(request)
+        samples, beside = [file.content for file in form.files], form.fields
+    elif media_type(request) == "application/json":
+        body = JsonSamples.model_validate_json(await request.body())
+        samples, beside = body.samples(), body.model_extra or {}
+    else:
+        allow_body(request, MAX_UPLOAD)
+        samples = [await request.body()]
+    return Submission(options.model_validate({**request.query_params, **beside}), samples)
+
+
+def described(options: type[BaseModel], *more: dict[str, Any]) -> dict[str, Any]:
+    """The OpenAPI of a route that calls `read_submission`."""
+    schema, file = options.model_json_schema(), {"type": "string", "format": "binary"}
+    parameters = [
+        {
+            "name": name,
+            "in": "query",
+            "required": name in schema.get("required", ()),
+            "schema": each,
+        }
+        for name, each in schema["properties"].items()
+    ]
+    bodies = {
+        "application/octet-stream": file,
+        "multipart/form-data": {"type": "object", "properties": {"photo": file}},
+        "application/json": JsonSamples.model_json_schema(),
+    }
+    content = {kind: {"schema": body} for kind, body in bodies.items()}
+    return {
+        "parameters": [*parameters, *more],
+        "requestBody": {"required": True, "content": content},
+    }

@@ -1,0 +1,156 @@
+"""Subjects and their images, which are our people and their enrolled faces."""
+
+from math import ceil
+from typing import Annotated, Any
+from uuid import UUID
+
+from fastapi import Body, Query, Request, Response
+from pydantic import BaseModel
+
+from stillme.errors import ConflictError, InputError, UnknownPersonError
+from stillme.records import Enrolment, Template
+from stillme.records.text import clean_name
+from stillme.server.compreface import dialect
+from stillme.server.compreface.recognition import Probability, confident_faces
+from stillme.server.guard import TheGallery
+from stillme.server.service import service_of
+
+router = dialect.new_router()
+
+
+class Subject(BaseModel):
+    subject: str
+
+
+class Image(BaseModel):
+    image_id: str
+    subject: str
+
+
+class Deleted(BaseModel):
+    deleted: int
+
+
+@router.get("/subjects")
+@router.get("/subjects/", include_in_schema=False)
+def list_subjects(gallery: TheGallery) -> dict[str, list[str]]:
+    return {"subjects": [person.name for person in gallery.people()]}
+
+
+@router.post("/subjects", status_code=201)
+def add_subject(gallery: TheGallery, body: Subject) -> Subject:
+    return Subject(subject=gallery.add_person(body.subject).name)
+
+
+@router.delete("/subjects")
+def delete_subjects(request: Request, gallery: TheGallery) -> Deleted:
+    _require_whole_name(request)
+    if names := [person.name for person in gallery.people()]:
+        gallery.forget(*names)
+    return Deleted(deleted=len(names))
+
+
+@router.put("/subjects/{name:path}")
+def rename_subject(
+    request: Request, gallery: TheGallery, name: str, body: Subject
+) -> dict[str, bool]:
+    """If the new name is taken, the two are merged."""
+    _require_whole_name(request)
+    if gallery.person(name).name == clean_name(body.subject):
+        return {"updated": False}
+    try:
+        gallery.rename(name, body.subject)
+    except ConflictError:
+        gallery.merge(name, body.subject)
+    return {"updated": True}
+
+
+@router.delete("/subjects/{name:path}")
+def delete_subject(request: Request, gallery: TheGallery, name: str) -> Subject:
+    _require_whole_name(request)
+    stored = gallery.person(name).name
+    gallery.forget(name)
+    return Subject(subject=stored)
+
+
+@router.post("/faces", status_code=201, openapi_extra=dialect.WITH_FILE)
+async def add_image(
+    request: Request, subject: str, det_prob_threshold: Probability = 0, force: bool = False
+) -> Image:
+    """`force` is our own: it enrols a face that is poor, or seems to be somebody else's."""
+    service, photo = service_of(request), await dialect.read_photo(request)
+
+    def enroll() -> Enrolment:
+        faces = confident_faces(service.gallery, photo, det_prob_threshold)
+        return service.gallery.enroll(subject, faces, force=force)
+
+    enrolment = await service.pool.run(enroll)
+    return Image(image_id=dialect.image_id(enrolment.faces[0]), subject=enrolment.person)
+
+
+@router.get("/faces")
+def list_images(
+    gallery: TheGallery,
+    page: Annotated[int, Query(ge=0, le=10**9)] = 0,
+    size: Annotated[int, Query(ge=1, le=100_000)] = 20,
+    subject: str = "",
+) -> dict[str, Any]:
+    try:
+        total = gallery.count_enrolled_faces(subject or None)
+        faces = gallery.enrolled_faces(subject or None, limit=size, offset=page * size)
+    except UnknownPersonError:
+        total, faces = 0, []
+    return {
+        "faces": [_image(face) for face in faces],
+        "page_number": page,
+        "page_size": size,
+        "total_pages": ceil(total / size),
+        "total_elements": total,
+    }
+
+
+@router.delete("/faces")
+def delete_images_of(request: Request, gallery: TheGallery, subject: str) -> Deleted:
+    """Erases the person, and with them all that was learned."""
+    _require_whole_name(request, "subject")
+    try:
+        count = gallery.count_enrolled_faces(clean_name(subject))
+        gallery.forget(subject)
+    except UnknownPersonError:
+        count = 0
+    return Deleted(deleted=count)
+
+
+@router.delete("/faces/{image_id}")
+def delete_image(gallery: TheGallery, image_id: UUID) -> Image:
+    face = dialect.required_face(gallery, image_id)
+    gallery.remove_faces([face.id])
+    return _image(face)
+
+
+@router.post("/faces/delete")
+def delete_images(
+    gallery: TheGallery, images: Annotated[list[UUID], Body(max_length=5000)]
+) -> list[Image]:
+    found = (dialect.enrolled_face(gallery, image) for image in dict.fromkeys(images))
+    if faces := [face for face in found if face is not None]:
+        gallery.remove_faces([face.id for face in faces])
+    return [_image(face) for face in faces]
+
+
+@router.get("/faces/{image_id}/img", response_class=Response)
+def download_image(gallery: TheGallery, image_id: UUID) -> Response:
+    """The small crop that is kept, not the photo that was sent; empty if there is none."""
+    face = dialect.enrolled_face(gallery, image_id)
+    crop = None if face is None else gallery.template_crop(face.id)
+    return Response(crop, media_type="application/octet-stream")
+
+
+def _image(face: Template) -> Image:
+    return Image(image_id=dialect.image_id(face.id), subject=face.person)
+
+
+def _require_whole_name(request: Request, *expected: str) -> None:
+    """The SDK does not escape names, and deleting `Ann&Bob` must not erase Ann."""
+    if sorted(key for key, _ in request.query_params.multi_items()) != list(expected):
+        raise InputError("the name is cut short at a `?` or `&`: percent-encode it")
