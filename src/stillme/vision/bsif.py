@@ -39,7 +39,7 @@ def codes(picture: Floats, filters: Floats) -> Integers:
     windows = sliding_window_view(np.pad(picture, side // 2, "wrap"), picture.shape)
     responses = filters.reshape(count, -1) @ windows.reshape(side * side, -1)
     bits = 2 ** np.arange(count - 1, -1, -1, dtype=np.float32)
-    return (bits @ (responses > 0)).astype(np.int64).reshape(picture.shape)
+    return np.asarray(bits @ (responses > 0), np.int64).reshape(picture.shape)
 
 
 def load_filters(path: Path) -> Floats:

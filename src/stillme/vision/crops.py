@@ -15,7 +15,7 @@ from stillme.vision.photos import Photo
 # From the face's centre to each edge, in face sizes. A tilted face's frame needs the most.
 _ROOM, _STORED_ROOM = 1.0, 0.75
 _LARGEST_CROP = 256
-_QUALITY = 85
+_SMALL_CROP = 128  # it has no detail to spare, and takes few bytes anyway
 _MARK = b"stillme "  # starts the JPEG comment that holds the box and the landmarks
 
 
@@ -70,7 +70,8 @@ class Cutout:
         if face is not None:
             comment = _MARK + b" ".join(b"%.1f" % value for value in face.points.ravel().tolist())
         buffer = BytesIO()
-        picture.save(buffer, "JPEG", quality=_QUALITY, comment=comment)
+        quality = 96 if max(picture.size) <= _SMALL_CROP else 85
+        picture.save(buffer, "JPEG", quality=quality, comment=comment)
         return buffer.getvalue()
 
     def face_region(self, share: float = 1.0) -> Box:

@@ -44,7 +44,7 @@ def embedder_graph(path: Path, recipe: Recipe, int8: bool) -> Any:
     """The part of a network between the recipe's tensors, with its training switches off."""
     ov = openvino()
     model = _read(path)
-    first = _tensor(model, recipe.input, path) if recipe.input else model.input(0)
+    first = _tensor(model, recipe.input, path) if recipe.input else _picture_input(model, path)
     last = _tensor(model, recipe.output, path) if recipe.output else model.output(0)
     if last.node.get_type_name() == "Result":
         last = last.node.input_value(0)
@@ -97,6 +97,14 @@ def _read(path: Path) -> Any:
         return core().read_model(path)
     except Exception as error:  # each format's reader has errors of its own
         raise ModelError(f"{path} is not a model that can be read: {last_line(error)}") from error
+
+
+def _picture_input(model: Any, path: Path) -> Any:
+    for given in model.inputs:
+        rank = given.partial_shape.rank
+        if given.element_type.is_real() and (rank.is_dynamic or rank.get_length() == 4):
+            return given
+    raise ModelError(f"{path} has no input for a batch of pictures")
 
 
 def _tensor(model: Any, name: str, path: Path) -> Any:

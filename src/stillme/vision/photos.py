@@ -1,6 +1,7 @@
 """Any photo as an upright RGB picture, decoded no finer than is needed."""
 
 import os
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
@@ -51,8 +52,7 @@ class Photo:
                     image.draft(None, (max(width // factor, 1), max(height // factor, 1)))
                 factor = round(width / image.width)
                 image.load()
-                turn = _TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
-                picture = _as_rgb(image)
+                picture, turn = _as_rgb(image), _turn(image)
                 self._decoded = picture if turn is None else picture.transpose(turn), factor
         return self._decoded
 
@@ -124,6 +124,13 @@ class Photo:
             raise LimitError(
                 f"{self.name} has {width}×{height} pixels; the limit is {MAX_PIXELS:,}"
             )
+
+
+def _turn(image: Image.Image) -> Image.Transpose | None:
+    try:
+        return _TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+    except (SyntaxError, ValueError, TypeError, struct.error):  # viewers show such a photo as it is
+        return None
 
 
 def _as_rgb(image: Image.Image) -> Image.Image:

@@ -36,11 +36,13 @@ class Pipeline:
         spec.weights.checked()
         self._embed = _embedder(spec.weights, spec.weights.checksum(), spec.recipe, threads)
 
-    def locate(self, source: Any, limit: int | None = None) -> list[Cutout]:
+    def locate(
+        self, source: Any, limit: int | None = None, *, thorough: bool = True
+    ) -> list[Cutout]:
         photo, size = Photo(source), self._spec.recipe.size
         if self.search is None:
             return [Cutout.whole(photo, size)]
-        return [Cutout.around(photo, found, size) for found in self.search(photo, limit)]
+        return [Cutout.around(photo, found, size) for found in self.search(photo, limit, thorough)]
 
     def describe(self, cutouts: Sequence[Cutout]) -> list[Face]:
         return [

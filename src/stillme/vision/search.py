@@ -27,15 +27,16 @@ class FaceSearch:
         self._wide = Detector(threads)
         self._close = CloseLook()
 
-    def __call__(self, photo: Photo, limit: int | None = None) -> list[Detection]:
+    def __call__(self, photo: Photo, limit: int | None, thorough: bool) -> list[Detection]:
         """The `limit` largest faces, largest first, in pixels of the upright photo."""
-        shrink = shrink_for(photo)
+        shrink = _shrink_for(photo)
         found = self._confirmed(photo, self.propose(photo, shrink), limit)
-        # "No face" is worth two more tries: a very tight crop, and a very small face.
-        if not found:
+        # "No face" is worth two more tries: a very tight crop, and a very small face. Not so
+        # in video, where it is the usual answer.
+        if thorough and not found:
             picture, factor = photo.picture(shrink)
             found = [seen.mapped(factor) for seen in self._close.at_all(picture, 1.5, ACCEPTED)]
-        if not found and shrink > 1:
+        if thorough and not found and shrink > 1:
             found = self._confirmed(photo, self.propose(photo, shrink // 2), limit)
         found = sorted(distinct(found), key=lambda face: -face.sides.prod())[:limit]
         _check_count(photo, len(found))
@@ -77,7 +78,7 @@ class FaceSearch:
         return found
 
 
-def shrink_for(photo: Photo) -> int:
+def _shrink_for(photo: Photo) -> int:
     return 1 if photo.pixels <= _SMALL_PHOTO else max(2, ceil(sqrt(photo.pixels / _SEARCHED)))
 
 

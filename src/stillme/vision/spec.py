@@ -24,7 +24,7 @@ class Recipe:
     mean: tuple[float, ...] = (0.0,)
     deviation: tuple[float, ...] = (1.0,)
     standardise: bool = False  # by each picture's own mean and deviation
-    input: str = ""  # tensor names; the first of each when empty
+    input: str = ""  # tensor names; when empty, the first input for pictures and the first output
     output: str = ""
     grid: int = 6  # of BSIF's histograms
 
