@@ -1,0 +1,66 @@
+"""What can be watched, and the name that it goes by. An address may hold a password."""
+
+import os
+import re
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from stillme.errors import InputError
+from stillme.records.text import clean_text
+
+_NAMED = re.compile(r"([^=:/\\]+)=(.+)", re.DOTALL)
+_URL = re.compile(r"[a-zA-Z][\w+.-]+://([^/?#]*)(.*)", re.DOTALL)
+_WEBCAM = re.compile(r"(?:/dev/video)?(\d+)|webcam:(.+)")
+_PLAIN_HOST = re.compile(r"([\w.-]+|\[[\da-fA-F:]+\])(:\d+)?")
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    kind: Literal["file", "webcam", "stream"]
+    address: str = field(repr=False)
+
+    @classmethod
+    def parse(cls, given: "str | os.PathLike[str]", name: str | None = None) -> "Source":
+        """A file, a webcam's number or a URL, with `NAME=` before it or not."""
+        address = os.fspath(given)
+        is_file = not isinstance(given, str) or os.path.isfile(address)  # noqa: PTH113
+        if name is None and not is_file and (named := _NAMED.fullmatch(address)):
+            return cls.parse(named[2], named[1])
+        kind: Literal["file", "webcam", "stream"]
+        if is_file:
+            kind, default = "file", Path(address).name.encode(errors="replace").decode()
+        elif url := _URL.fullmatch(address):
+            kind, default = "stream", _host(url[1], url[2])
+        elif webcam := _WEBCAM.fullmatch(address):
+            address = webcam[1] or webcam[2]
+            kind, default = "webcam", f"webcam {address}"
+        elif "@" in address or "?" in address:  # a mistyped URL must not be echoed
+            raise InputError("a source is neither a file that exists nor a URL like rtsp://HOST/")
+        else:
+            raise InputError(f"there is no video file {address}")
+        name = clean_text(default if name is None else name, "the source")
+        if not name:
+            raise InputError("a source's name is empty")
+        return cls(name, kind, address)
+
+    def for_ffmpeg(self) -> tuple[str, str | None, dict[str, str]]:
+        """The address, the format and the options."""
+        if self.kind == "file":  # a playlist in a file must not lead to the network
+            return f"file:{self.address}", None, {"protocol_whitelist": "file"}
+        if self.kind == "stream":
+            return self.address, None, {"rtsp_transport": "tcp", "analyzeduration": "1000000"}
+        if sys.platform == "darwin":
+            return self.address, "avfoundation", {"framerate": "30"}
+        if sys.platform == "win32":
+            return f"video={self.address}", "dshow", {}
+        return f"/dev/video{self.address}" if self.address.isdigit() else self.address, "v4l2", {}
+
+
+def _host(authority: str, rest: str) -> str:
+    """Cameras put secrets in the path and the query too, so only the host is used."""
+    host = authority.rpartition("@")[2]
+    # With an @ further on, what looks like the host may be the start of a password.
+    return host if "@" not in rest and _PLAIN_HOST.fullmatch(host) else "camera"
