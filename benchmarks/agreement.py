@@ -48,7 +48,7 @@ def main(argv=None):
     arguments = parser.parse_args(argv)
     paths = sorted(arguments.photos.glob("*/*.jpg"))[:: arguments.every]
     spec = find_model("sface")
-    reader, peer = FaceReader(spec), OpenCvRecipe(*fetch_model(spec), threads=-1)
+    reader, peer = FaceReader(spec, threads=1), OpenCvRecipe(*fetch_model(spec), threads=1)
     found, cosines, people, ours, theirs = [], [], [], [], []
     for path in paths:
         bgr = cv2.imread(str(path))
@@ -64,6 +64,8 @@ def main(argv=None):
         centre = np.array(bgr.shape[1::-1]) / 2
         row = min(rows, key=lambda row: np.hypot(*(row[8:10] - centre)))
         face = min(faces, key=lambda face: np.hypot(*(face.landmarks[2] - centre)))
+        if overlap(face.box, row) < 0.5:  # one side missed it, which is no error of its vectors
+            continue
         people.append(path.parent.name)
         ours.append(face.vector)
         theirs.append(peer.embed(bgr, row))
