@@ -43,7 +43,7 @@ def read_list(path: Path, with_order: bool) -> Dataset:
             if not cell[role]:
                 raise InputError(f"{place} has no {role}: fill it in, or remove the row")
         photos.append(_locate(cell["path"], path.parent))
-        names.append(cell["person"])
+        names.append(_person(cell["person"], place))
         sources.append(cell.get("source", ""))
         cells.append(Cell(place, cell.get("order", "")))
     if not photos:
@@ -99,6 +99,15 @@ def _columns(header: list[str]) -> dict[str, int]:
         for heading in reversed(headings)
         if heading in words
     }
+
+
+def _person(written: str, place: str) -> str:
+    """Staff numbers suffer in spreadsheets: 1001 becomes 1001.0, and a long one loses digits."""
+    if re.fullmatch(r"\d([.,]\d+)?E\+\d+", written, re.IGNORECASE):
+        raise InputError(
+            f"{place}: {written!r} is a number that has been rounded; format the column as text"
+        )
+    return written[:-2] if re.fullmatch(r"\d+\.0", written) else written
 
 
 def _locate(written: str, folder: Path) -> Path:
