@@ -1,6 +1,6 @@
 """Where a person's scores go on their chart."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from math import ceil, floor, isfinite, log10
@@ -17,24 +17,24 @@ class Point:
     decision: Event | Sighting
     x: str
     y: str
-    until: str  # the next point's x
     threshold_y: str | None
+    learned: bool
 
 
 @dataclass(frozen=True)
 class Chart:
     points: list[Point]
     ticks: list[tuple[str, str]]  # position and label
-    lessons: list[str]
 
 
-def scored(decision: Event | Sighting) -> bool:
-    """False when there was no face, or nothing to compare it with."""
-    return isinstance(decision, Sighting) or decision.sighting is not None
+def _sighting_of(decision: Event | Sighting) -> int | None:
+    """None when there was no face, or nothing to compare it with, and so no score."""
+    return decision.id if isinstance(decision, Sighting) else decision.sighting
 
 
-def chart_of(decisions: Sequence[Event | Sighting], lessons: Sequence[datetime]) -> Chart | None:
-    shown = sorted(filter(scored, decisions), key=lambda decision: decision.at)
+def chart_of(decisions: Sequence[Event | Sighting], learned: Collection[int]) -> Chart | None:
+    """`learned` holds the sightings that are now templates."""
+    shown = sorted(filter(_sighting_of, decisions), key=lambda decision: decision.at)
     if not shown:
         return None
     values = [v for each in shown for v in (each.score, each.threshold) if isfinite(v)]
@@ -46,13 +46,17 @@ def chart_of(decisions: Sequence[Event | Sighting], lessons: Sequence[datetime])
     def y(value: float) -> str:
         return f"{(ticks[-1] - value) / (ticks[-1] - ticks[0]):.2%}"
 
-    ends = [*(x(each.at) for each in shown[1:]), "100%"]
     points = [
-        Point(d, x(d.at), y(d.score), end, y(d.threshold) if isfinite(d.threshold) else None)
-        for d, end in zip(shown, ends, strict=True)
+        Point(
+            d,
+            x(d.at),
+            y(d.score),
+            y(d.threshold) if isfinite(d.threshold) else None,
+            _sighting_of(d) in learned,
+        )
+        for d in shown
     ]
-    marks = [x(moment) for moment in lessons if first <= moment <= last]
-    return Chart(points, [(y(tick), f"{tick:g}") for tick in ticks], marks)
+    return Chart(points, [(y(tick), f"{tick:g}") for tick in ticks])
 
 
 def _ticks(low: float, high: float) -> list[float]:

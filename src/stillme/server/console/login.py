@@ -1,5 +1,6 @@
 """Logging in and out. A login is a row in the database, so it holds on every server."""
 
+import re
 from http import HTTPStatus
 
 from starlette.responses import Response
@@ -10,6 +11,8 @@ from stillme.server.failures import Refusal
 from stillme.server.keyring import LOGIN_SECONDS
 
 routes = Routes()
+
+_OWN_PAGE = r"(/[a-z0-9]+)+(\?.*)?"  # so that a link to the login cannot lead elsewhere
 
 
 @routes.page("/login", public=True)
@@ -23,8 +26,8 @@ def login_page(visit: Visit) -> Response:
 def log_in(visit: Visit) -> Response:
     if (token := visit.keyring.log_in(visit.form.fields.get("key", ""))) is None:
         raise Refusal(HTTPStatus.FORBIDDEN, "bad_key", "that is not an admin key of this gallery")
-    # Always under the console's own prefix, so that a link cannot lead elsewhere.
-    response = visit.go_to(visit.url("/" + visit.text("next").lstrip("/").replace("..", "")))
+    wanted = visit.text("next")
+    response = visit.go_to(visit.url(wanted if re.fullmatch(_OWN_PAGE, wanted) else "/"))
     visit.set_cookie(response, LOGIN_COOKIE, token, LOGIN_SECONDS)
     return response
 

@@ -30,6 +30,7 @@ def person_page(visit: Visit) -> Response:
     templates = gallery.templates(person.name)
     enrolled = [template for template in templates if not template.learned]
     learned = [template for template in templates if template.learned]
+    taught = {template.sighting for template in learned if template.sighting}
     every_face = None
     if person.enrolled > len(enrolled):
         every_face = visit.paged(partial(gallery.enrolled_faces, person.name), _FACES)
@@ -43,7 +44,8 @@ def person_page(visit: Visit) -> Response:
         learned=learned,
         every_face=every_face,
         sightings=sightings[:_SIGHTINGS],
-        chart=chart_of(events or sightings, [template.at for template in learned]),
+        taught=taught,
+        chart=chart_of(events or sightings, taught),
     )
 
 

@@ -8,7 +8,6 @@ from starlette.responses import Response
 from stillme.errors import InputError, NotFoundError
 from stillme.gallery import Gallery
 from stillme.records import Change, Event, Update
-from stillme.server.console.chart import scored
 from stillme.server.console.routing import Routes
 from stillme.server.console.visit import Visit
 
@@ -57,9 +56,7 @@ def events_page(visit: Visit) -> Response:
         visit.fail(error)
         return visit.show("events.html", name=name, source=source)
     name = person.name if person else ""
-    return visit.show(
-        "events.html", events=events, person=person, name=name, source=source, scored=scored
-    )
+    return visit.show("events.html", events=events, person=person, name=name, source=source)
 
 
 def _newest_standing(gallery: Gallery) -> int | None:

@@ -12,7 +12,7 @@ from stillme.server.console.visit import Visit, whole_number
 
 routes = Routes()
 
-_HELD, _GROUPS, _FACES_A_GROUP = 12, 10, 8  # on a page
+_HELD, _GROUPS, _FACES_A_GROUP = 12, 20, 8  # on a page
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,10 @@ class Group:
 
 @routes.page("/review")
 def review_page(visit: Visit) -> Response:
-    held = visit.paged(visit.gallery.review, _HELD)
-    groups = [Group(group) for group in visit.gallery.returning_unknowns(limit=_GROUPS)]
-    return visit.show("review.html", held=held, groups=groups)
+    if visit.text("unknown"):
+        groups = visit.gallery.returning_unknowns(limit=_GROUPS)
+        return visit.show("unknown.html", groups=[Group(group) for group in groups])
+    return visit.show("held.html", held=visit.paged(visit.gallery.review, _HELD))
 
 
 @routes.action("/review/confirm", review_page)
@@ -73,4 +74,5 @@ def _group(visit: Visit) -> list[int]:
 
 
 def _back(visit: Visit, notice: str) -> Response:
-    return visit.go_to(visit.url("/review", page=visit.text("page")), notice)
+    url = visit.url("/review", page=visit.text("page"), unknown=visit.text("unknown"))
+    return visit.go_to(url, notice)

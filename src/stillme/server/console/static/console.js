@@ -1,6 +1,8 @@
 // Every page works without this file, apart from the webcam.
 "use strict";
 
+const HALF_A_YEAR = 182 * 86_400_000;
+
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
   made.append(...children);
@@ -11,9 +13,9 @@ function showLocalTimes() {
   const brief = { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" };
   for (const time of document.querySelectorAll("time")) {
     const moment = new Date(time.dateTime);
-    const thisYear = moment.getFullYear() === new Date().getFullYear();
+    const recent = Math.abs(Date.now() - moment) < HALF_A_YEAR;
     time.title = time.textContent;
-    time.textContent = moment.toLocaleString([], thisYear ? brief : { ...brief, year: "numeric" });
+    time.textContent = moment.toLocaleString([], recent ? brief : { ...brief, year: "numeric" });
   }
 }
 
@@ -59,7 +61,8 @@ function submitInPlace(form) {
     form.ariaBusy = "true";
     await send().catch(() => complain("The server could not be reached, or refused so large an upload."));
     form.ariaBusy = "false";
-    outcome.focus();
+    outcome.focus({ preventScroll: true });
+    outcome.firstElementChild?.scrollIntoView({ block: "nearest" });
   });
   // A choice of face, or leave to force, is about the photos that it was given for.
   form.elements.photo.addEventListener("change", () => outcome.replaceChildren());
@@ -102,7 +105,7 @@ function offerWebcam(box, input) {
     video.srcObject = stream;
     video.parentElement.hidden = !stream;
     shutter.hidden = true;
-    toggle.lastElementChild.textContent = stream ? "Stop the webcam" : "Use the webcam";
+    toggle.lastElementChild.textContent = stream ? "Stop" : "Use the webcam";
   }
 
   toggle.hidden = false;

@@ -1,0 +1,143 @@
+"""Photograph the console, after ORL's people have passed a simulated camera for three weeks.
+
+    python -m scripts.screenshots docs/images          # the pictures in the docs
+    python -m scripts.screenshots FOLDER --every-page  # also on a phone and in the dark
+
+The faces are from The Database of Faces, AT&T Laboratories Cambridge.
+"""
+
+import argparse
+import tempfile
+import time
+from datetime import UTC, datetime
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+from PIL import Image
+
+from stillme import Gallery
+from stillme.jobs.demo.camera import through_cheap_camera
+from stillme.vision.orl import orl_photo
+from tests.server.console.browsers import DESKTOP, PHONE, chromium, log_in, press, upload
+from tests.support.photos import encoded, portrait, scene
+from tests.support.servers import running
+
+MEMBERS, STRANGERS, DAYS = range(1, 19), range(19, 23), 21
+LOOKS = {
+    "desktop": {"viewport": DESKTOP},
+    "phone": {"viewport": PHONE},
+    "dark": {"viewport": DESKTOP, "color_scheme": "dark"},
+}
+
+
+def live_through_visits(gallery):
+    """Members badge in at the door, everybody crosses the lobby, and it updates each night."""
+    random, start = np.random.default_rng(0), (time.time() // 86_400 - DAYS) * 86_400
+    with patch("time.time", return_value=start + 8 * 3600) as clock:
+        for person in MEMBERS:
+            gallery.enroll(f"Person {person:02}", orl_photo(person, 1))
+        for day in range(DAYS):
+            visitors = random.permutation([*MEMBERS, *STRANGERS]).tolist()
+            times = np.sort(random.uniform(0.35, 0.75, len(visitors))).tolist()
+            for person, time_of_day in zip(visitors, times, strict=True):
+                clock.return_value = start + (day + time_of_day) * 86_400
+                with Image.open(orl_photo(person, int(random.integers(2, 11)))) as photo:
+                    frame = through_cheap_camera(photo, random)
+                at = datetime.fromtimestamp(clock.return_value, UTC)
+                if person in MEMBERS and random.random() < 0.5:
+                    gallery.verify(f"Person {person:02}", frame, at=at, source="front door")
+                else:
+                    gallery.identify(frame, at=at, source="lobby")
+            clock.return_value = start + (day + 0.95) * 86_400
+            gallery.update()
+
+
+def walk(page, server):
+    """Opens each page in turn, and yields its name."""
+    first, second, *_ = sorted(server.gallery.people(), key=lambda person: -person.learned)
+    group = encoded(scene((900, 400), *(portrait(person, 4, 260) for person in (5, 30, 12))))
+
+    def go(path):
+        page.goto(f"{server.url}/console/{path}")
+
+    go("login")
+    yield "login"
+    log_in(page, server)
+    yield "overview"
+    for path in ("people", "review", "history", "events", "settings", "missing"):
+        go(path)
+        yield path
+    go("review?unknown=1")
+    yield "unknown"
+    go(f"people/{first.id}")
+    yield "person"
+    page.get_by_label("The same person as").fill(second.name)
+    press(page, "Merge…")
+    yield "merge"
+    go(f"people/{first.id}/delete")
+    yield "delete"
+    go("enrol")
+    press(page, "Use the webcam")
+    page.get_by_role("button", name="Take a photo").wait_for()
+    yield "webcam"
+    press(page, "Stop")
+    page.get_by_label("Name", exact=True).fill("Person 30")
+    upload(page, team=group)
+    press(page, "Enrol")
+    page.get_by_label("Face 1").wait_for()
+    yield "enrol"
+    go("try")
+    upload(page, team=group)
+    press(page, "Try it")
+    page.locator(".result").first.wait_for()
+    yield "try"
+
+
+def shoot(page, path, *, whole):
+    page.wait_for_load_state()
+    page.evaluate("scrollTo(0, 0)")
+    page.evaluate(
+        """Promise.allSettled([...document.images].map((image) => {
+            image.loading = "eager";
+            return image.decode();
+        }))"""
+    )
+    page.screenshot(path=path, full_page=whole)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--every-page", action="store_true")
+    options = parser.parse_args()
+    options.folder.mkdir(parents=True, exist_ok=True)
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        Gallery(Path(scratch, "site.db"), keep_stranger_crops=True) as gallery,
+    ):
+        webcam = Path(scratch, "webcam.mjpeg")
+        webcam.write_bytes(encoded(scene((640, 480), portrait(30, 1, 320))))
+        with running(gallery) as server, chromium(webcam) as browser:
+            pages = {
+                look: browser.new_page(locale="en-GB", **LOOKS[look])
+                for look in (LOOKS if options.every_page else ["desktop"])
+            }
+            if options.every_page:
+                for look, page in pages.items():
+                    log_in(page, server)
+                    shoot(page, options.folder / f"{look}-welcome.png", whole=True)
+            live_through_visits(gallery)
+            server.keyring.create("front door", "device", may_vouch=True)
+            server.keyring.create("lobby", "device")
+            for look, page in pages.items():
+                page.context.clear_cookies()
+                for name in walk(page, server):
+                    if options.every_page:
+                        shoot(page, options.folder / f"{look}-{name}.png", whole=True)
+                    elif name in ("overview", "person"):
+                        shoot(page, options.folder / f"console-{name}.png", whole=False)
+
+
+if __name__ == "__main__":
+    main()

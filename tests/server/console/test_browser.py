@@ -1,0 +1,142 @@
+"""The console in Chromium. Any script error or breach of the security policy fails a test."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.server.console.browsers import (
+    PHONE,
+    chromium,
+    complaints_of,
+    find_chromium,
+    log_in,
+    press,
+    upload,
+)
+from tests.support.photos import encoded, portrait, scene
+
+pytestmark = pytest.mark.skipif(not find_chromium(), reason="Chromium is not on PATH")
+
+AT_THE_WEBCAM = 5
+AWKWARD = "<b>a/b?</b> \"Ó\" 'ليلى' {{7*7}} <img src=x onerror=alert(1)> " + "名W" * 30
+# Controls without a name, pictures without a text, and a page wider than the screen.
+FAULTS = """() => [
+    ...[...document.querySelectorAll("input:not([type=hidden]), select")]
+        .filter((field) => !field.labels.length && !field.ariaLabel),
+    ...[...document.querySelectorAll("a, button")].filter((one) => !one.textContent.trim()),
+    ...document.querySelectorAll("img:not([alt])"),
+    ...(document.documentElement.scrollWidth > innerWidth ? [document.querySelector("h1")] : []),
+].map((one) => one.outerHTML)"""
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    webcam = tmp_path_factory.mktemp("webcam") / "frames.mjpeg"
+    webcam.write_bytes(encoded(scene((640, 480), portrait(AT_THE_WEBCAM, 1, 320))))
+    expect.set_options(timeout=30_000)
+    with chromium(webcam) as launched:
+        yield launched
+
+
+@pytest.fixture
+def page(browser, server):
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.complaints = complaints_of(page)
+        log_in(page, server)
+        yield page
+    assert page.complaints == []
+
+
+def follow(page, name):
+    page.get_by_role("link", name=name).first.click()
+
+
+def expect_notice(page, text):
+    expect(page.locator(".notice")).to_contain_text(text)
+
+
+def named(gallery, person):
+    return gallery.identify(portrait(person, 1, 224), learn=False)[0].person
+
+
+def test_enrolling_by_upload_and_by_webcam_then_deleting(page, gallery):
+    follow(page, "Enrol the first person")
+    page.get_by_label("Name", exact=True).fill("Ada")
+    upload(page, one=encoded(portrait(1, 1, 224)), slip=encoded(portrait(9, 1, 224)))
+    press(page, "Remove slip.jpg")
+    press(page, "Enrol")
+    expect_notice(page, "Enrolled Ada with 1 face")
+    expect(page.locator("#enrolled img")).not_to_have_js_property("naturalWidth", 0)
+
+    page.get_by_role("link", name="Enrol", exact=True).click()
+    page.get_by_label("Name", exact=True).fill("Ben")
+    press(page, "Use the webcam")
+    press(page, "Take a photo")
+    expect(page.locator(".chosen")).to_contain_text("webcam-1.jpg")
+    press(page, "Enrol")
+    expect_notice(page, "Enrolled Ben")
+    assert (named(gallery, 1), named(gallery, AT_THE_WEBCAM)) == ("Ada", "Ben")
+
+    follow(page, "Delete…")
+    expect(page.locator("h1")).to_have_text("Delete Ben?")
+    assert gallery.names == ["Ada", "Ben"]
+    press(page, "Delete for good")
+    expect_notice(page, "Deleted")
+    assert gallery.names == ["Ada"]
+
+
+def test_choosing_a_face_and_forcing_it_without_choosing_the_photo_again(page, gallery):
+    team = encoded(scene((900, 400), portrait(1, 1, 300), portrait(8, 1, 220), portrait(3, 1, 150)))
+    gallery.enroll("Ada", team, face=2)
+    follow(page, "Enrol")
+    page.get_by_label("Name", exact=True).fill("Ada’s twin")
+    upload(page, team=team)
+    press(page, "Enrol")
+    expect(page.get_by_role("radio")).to_have_count(3)
+    page.get_by_label("Face 2").check()
+    press(page, "Enrol")
+    expect_notice(page, "already enrolled as Ada")
+    assert "409" in page.complaints.pop()  # the browser logs the refusal's status
+    expect(page.get_by_label("Face 2")).to_be_checked()
+    page.get_by_label("Enrol anyway").check()
+    press(page, "Enrol")
+    expect_notice(page, "Enrolled Ada’s twin")
+    twins = [gallery.templates(name)[0].vector for name in gallery.names]
+    assert twins[0] @ twins[1] > 0.999
+
+
+def test_reviewing_and_undoing(page, gallery):
+    gallery.enroll("Ada", portrait(1, 1, 224))
+    right, wrong = (gallery.verify("Ada", portrait(p, 3, 224)).sighting for p in (1, 8))
+    for sighting in (right, wrong):
+        gallery.vouch(sighting, "Ada")
+    follow(page, "Review")
+    press(page, f"Reject sighting {wrong}")
+    expect_notice(page, "Rejected")
+    page.get_by_role("button", name=f"Confirm sighting {right}").press("Enter")
+    expect_notice(page, "Confirmed as Ada")
+    assert [template.sighting for template in gallery.templates("Ada")] == [None, right]
+    assert gallery.review() == []
+
+    follow(page, "History")
+    press(page, "Undo")
+    expect_notice(page, "Undid confirm")
+    assert gallery.person("Ada").learned == 0
+
+
+def test_every_page_fits_a_phone_is_labelled_and_keeps_names_as_text(page, server, gallery, crowd):
+    crowd.enroll(gallery, AWKWARD, "Ben")
+    gallery.set_details(AWKWARD, {AWKWARD: AWKWARD})
+    first, second, *_ = crowd.visit(gallery, AWKWARD, AWKWARD, "stranger", times=3, source=AWKWARD)
+    gallery.confirm(first.sighting, AWKWARD)
+    gallery.vouch(second.sighting, AWKWARD)
+    server.keyring.create(AWKWARD, "device")
+    page.set_viewport_size(PHONE | {"width": 320})
+    paths = ["", "people", "people/1", "people/1/delete", "review", "review?unknown=1"]
+    for path in [*paths, "history", "events", "settings", "try", "enrol?person=1"]:
+        page.goto(f"{server.url}/console/{path}")
+        assert page.evaluate(FAULTS) == [], path
+        assert (AWKWARD in page.inner_text("main")) == (path not in ("try", "enrol?person=1")), path
+    expect(page.get_by_label("Name", exact=True)).to_have_value(AWKWARD)
+    page.get_by_label("Name", exact=True).fill("a/b?")
+    expect(page.locator("#names option")).to_have_attribute("value", AWKWARD)
