@@ -105,6 +105,18 @@ def test_choosing_a_face_and_forcing_it_without_choosing_the_photo_again(page, g
     assert twins[0] @ twins[1] > 0.999
 
 
+def test_a_login_that_ran_out_loses_neither_the_name_nor_the_photo(page, server):
+    follow(page, "Enrol")
+    page.get_by_label("Name", exact=True).fill("Ada")
+    upload(page, ada=encoded(portrait(1, 1, 224)))
+    page.context.clear_cookies()
+    press(page, "Enrol")
+    expect_notice(page, "Log in in another tab")
+    log_in(page.context.new_page(), server)
+    press(page, "Enrol")
+    expect_notice(page, "Enrolled Ada")
+
+
 def test_reviewing_and_undoing(page, gallery):
     gallery.enroll("Ada", portrait(1, 1, 224))
     right, wrong = (gallery.verify("Ada", portrait(p, 3, 224)).sighting for p in (1, 8))

@@ -7,7 +7,7 @@ from starlette.responses import Response
 from stillme.errors import ConflictError
 from stillme.records.text import clean_name, name_key
 from stillme.server.console.routing import Routes
-from stillme.server.console.settings import settings_page
+from stillme.server.console.settings import settings_page, show_settings
 from stillme.server.console.visit import Visit
 from stillme.server.keyring import Scope
 
@@ -21,7 +21,7 @@ def create(visit: Visit) -> Response:
     key, secret = visit.keyring.create(
         visit.text("name"), scope, may_vouch=bool(visit.text("may_vouch"))
     )
-    return settings_page(visit, made=key, secret=secret, typed={})
+    return show_settings(visit, made=key, secret=secret, typed={})
 
 
 @routes.action("/keys/revoke", settings_page)

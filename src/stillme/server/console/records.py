@@ -22,7 +22,9 @@ def history_page(visit: Visit) -> Response:
     return visit.show(
         "history.html",
         person=person,
-        updates=visit.paged(partial(visit.gallery.history, person and person.name), _UPDATES),
+        updates=visit.paged(
+            partial(visit.gallery.history, person.name if person else None), _UPDATES
+        ),
         # One person's page hides the rest of what an undo would take back.
         undoable=None if person else _newest_standing(visit.gallery),
         changes=_changes,
@@ -44,7 +46,7 @@ def events_page(visit: Visit) -> Response:
     def fetch(limit: int, offset: int) -> list[Event]:
         return gallery.events(
             limit=limit + offset,
-            name=person and person.name,
+            name=person.name if person else None,
             source=source or None,
             newest_first=True,
         )[offset:]

@@ -78,7 +78,11 @@ _GROUPS = {
 
 
 @routes.page("/settings")
-def settings_page(visit: Visit, **values: Any) -> Response:
+def settings_page(visit: Visit) -> Response:
+    return show_settings(visit)
+
+
+def show_settings(visit: Visit, **values: Any) -> Response:
     settings = visit.gallery.settings
     if "policy" in visit.form.fields:  # this form came back
         shown = {field.name: visit.text(field.name) for field in _fields()}
@@ -110,7 +114,7 @@ def save(visit: Visit) -> Response:
         if field.erases and vars(new)[field.name] < vars(old)[field.name]
     )
     if losses and visit.text("agreed") != losses:
-        return settings_page(visit, losses=losses)
+        return show_settings(visit, losses=losses)
     visit.gallery.configure(**changes)
     return visit.go_to(visit.url("/settings"), "Saved." if changes else "Nothing was changed.")
 

@@ -42,16 +42,23 @@ function submitInPlace(form) {
   const complain = (text) =>
     outcome.replaceChildren(element("p", { className: "notice bad", role: "alert" }, text));
 
+  const parsed = async (response) => new DOMParser().parseFromString(await response.text(), "text/html");
+  let loggedOut = false;
+
+  async function renewToken() {
+    const page = await parsed(await fetch(form.action));
+    form.elements.csrf.value = page.querySelector("[name=csrf]").value;
+  }
+
   async function send() {
     const headers = { "X-In-Place": "1" };
+    if (loggedOut) await renewToken();
     const response = await fetch(form.action, { method: "POST", body: new FormData(form), headers });
     if (response.status === 204) return location.assign(response.headers.get("Location"));
-    const page = new DOMParser().parseFromString(await response.text(), "text/html");
-    const answer = page.getElementById("outcome");
-    form.elements.csrf.value = page.querySelector("[name=csrf]")?.value ?? form.elements.csrf.value;
-    if (answer) outcome.replaceChildren(...answer.childNodes);
-    else if (response.redirected) complain("You are logged out. Log in in another tab, then send this again.");
-    else if (response.status === 413) complain("That is more than the server takes at once. Send fewer or smaller photos.");
+    const answer = (await parsed(response)).getElementById("outcome");
+    loggedOut = response.redirected || response.status === 403;
+    if (loggedOut) complain("The login that this form belongs to has ended. Log in in another tab, then send it again.");
+    else if (answer) outcome.replaceChildren(...answer.childNodes);
     else complain(`The server answered ${response.status}. Send it again in a moment.`);
   }
 
