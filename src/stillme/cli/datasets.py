@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import typer
-
 from stillme.cli.opening import open_gallery, open_if_there, stand_in
-from stillme.cli.output import ERROR, complain, count, show, show_json, tell
+from stillme.cli.output import complain, count, show, show_json, tell
 from stillme.cli.progress import progress_bar
+from stillme.errors import InputError
 
 if TYPE_CHECKING:
     from stillme.gallery import Gallery
@@ -56,8 +55,7 @@ class DatasetImport:
         else:
             show(*_in_words(summary))
         if summary.refused == len(dataset) or (self.strict and summary.refused):
-            complain(f"{summary.refused:,} of {count(len(dataset), 'sample')} were refused")
-            raise typer.Exit(ERROR)
+            raise InputError(f"{summary.refused:,} of {count(len(dataset), 'sample')} were refused")
 
     def _with_model(self, dataset: "Dataset", path: Path) -> dict[str, Any]:
         from stillme.records import Settings

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from stillme.cli.compreface import import_collection
 from stillme.cli.datasets import DatasetImport
 from stillme.cli.opening import open_gallery, open_if_there
 from stillme.cli.options import (
@@ -29,6 +30,13 @@ def import_people(
         str | None,
         typer.Argument(metavar="[PATH]", help="An export, or anything that `enroll --from` takes."),
     ] = None,
+    compreface: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="A CompreFace server; its key is COMPREFACE_API_KEY."),
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="With --compreface: only say what would come over.")
+    ] = False,
     face: FaceOption = None,
     force: ForceOption = False,
     strict: StrictOption = False,
@@ -47,9 +55,23 @@ def import_people(
     from stillme.vision.datasets import is_dataset
 
     settings = new_settings(model, cropped, policy, setting)
-    if path is None:
+    if compreface is not None and path is None:
+        if face or cluster:
+            raise InputError("--face and --cluster go with a folder or a list, not --compreface")
+        import_collection(
+            compreface,
+            gallery,
+            settings,
+            dry_run=dry_run,
+            force=force,
+            strict=strict,
+            as_json=as_json,
+        )
+    elif path is None or compreface is not None:
         raise InputError("give either a PATH or --compreface URL")
-    if is_dataset(Path(path)):
+    elif dry_run:
+        raise InputError("--dry-run goes with --compreface; try others on `--gallery :memory:`")
+    elif is_dataset(Path(path)):
         DatasetImport(gallery, settings, face, force, strict, cluster, as_json).run(path)
     elif settings or face or force or cluster:
         raise InputError("an export is imported as it is, with no options for photos or settings")
