@@ -113,17 +113,18 @@ class Reporting(Core):
         after: int = 0,
         *,
         limit: int | None = None,
+        offset: int = 0,
         name: str | None = None,
         source: str | None = None,
         newest_first: bool = False,
     ) -> list[Event]:
         """Decisions with an id above `after`. Ids rise in the order of committing."""
-        checked_counts(after, limit)
+        checked_counts(after, limit, offset)
         with self._read() as tx:
             person = None if name is None else people.require(tx, name)[0]
             source = source and clean_text(source, "the source")
             return events.describe(
-                tx, after, limit, newest_first=newest_first, person_id=person, source=source
+                tx, after, limit, offset, newest_first=newest_first, person_id=person, source=source
             )
 
 

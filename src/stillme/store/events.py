@@ -54,10 +54,10 @@ def answers(tx: Transaction, request: str) -> list[Match]:
 
 
 def describe(
-    tx: Transaction, after: int, limit: int | None, *, newest_first: bool, **equal: Any
+    tx: Transaction, after: int, limit: int | None, offset: int, *, newest_first: bool, **equal: Any
 ) -> list[Event]:
     given = (events.c[name] == value for name, value in equal.items() if value is not None)
-    query = _NAMED.where(events.c.id > after, *given).limit(limit)
+    query = _NAMED.where(events.c.id > after, *given).limit(limit).offset(offset)
     return [
         Event(
             id=row.id,
