@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from stillme.errors import InputError, NotFoundError
 from stillme.gallery import Gallery
-from stillme.records import Change, Event, Update
+from stillme.records import Change, Update
 from stillme.server.console.routing import Routes
 from stillme.server.console.visit import Visit
 
@@ -41,23 +41,14 @@ def undo(visit: Visit) -> Response:
 @routes.page("/events")
 def events_page(visit: Visit) -> Response:
     gallery, name, source = visit.gallery, visit.text("name").strip(), visit.text("source").strip()
-    person = visit.person() if visit.text("person") else None
-
-    def fetch(limit: int, offset: int) -> list[Event]:
-        return gallery.events(
-            limit=limit + offset,
-            name=person.name if person else None,
-            source=source or None,
-            newest_first=True,
-        )[offset:]
-
     try:
-        person = gallery.person(name) if name else person
+        person = gallery.person(name) if name else visit.person() if visit.text("person") else None
+        name = person.name if person else ""
+        fetch = partial(gallery.events, name=name or None, source=source or None, newest_first=True)
         events = visit.paged(fetch, _EVENTS)
     except (InputError, NotFoundError) as error:
         visit.fail(error)
         return visit.show("events.html", name=name, source=source)
-    name = person.name if person else ""
     return visit.show("events.html", events=events, person=person, name=name, source=source)
 
 
