@@ -66,3 +66,10 @@ def test_events_are_paged_and_filtered(monkeypatch):
     assert [event["person"] for event in records("events", "--person", "bob")] == ["Bob"] * 8
     latest = run("events", "--limit", 2).out.splitlines()[1:]
     assert [int(line.split()[0]) for line in latest] == ids[-2:]
+
+
+def test_the_same_frame_again_and_again_counts_once(vector):
+    run("enroll", "Di", vector("Di"))
+    run("identify", *[vector("Di")] * 12)
+    run("update")
+    assert len(faces("Di")) <= 2

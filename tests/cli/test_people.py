@@ -51,3 +51,9 @@ def test_forget_leaves_nothing_and_is_all_or_nothing(vector, tmp_path):
     stored = b"".join(file.read_bytes() for file in tmp_path.glob("gallery.db*"))
     assert b"Bob" in stored
     assert b"ilhelmina" not in stored
+
+
+def test_no_formula_hides_behind_a_semicolon(vector):
+    run("enroll", "Ada", vector("Ada"))
+    run("verify", "Ada", vector("Ada"), "--source", "door;=1+1")
+    assert "door;'=1+1" in run("events", "--csv").out

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stillme.cli.options import JsonOption
+from stillme.cli.options import JsonOption, UnusedGalleryOption
 from stillme.cli.output import show, show_json, show_table, tell
 from stillme.cli.progress import progress_bar
 
@@ -27,6 +27,7 @@ def demo(
         str | None, typer.Option(metavar="NAME", help="Run on this model, with no fallback.")
     ] = None,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="Picks members and noise.")] = 0,
+    gallery: UnusedGalleryOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """See self-update work on real faces, in under a minute.
@@ -79,7 +80,11 @@ def _show(result: "Demo") -> None:
         for title, name in measures.items()
     ]
     rows += [
-        ("templates a person", *(f"{e.templates_a_person:5.1f}" for e in (before, after))),
+        (
+            "templates a person",
+            f"{before.templates_a_person:5.1f}",
+            f"{after.templates_a_person:5.1f}",
+        ),
         ("impostors learned", "    -", _percent(result.impostors_learned)),
     ]
     show_table(("", "before", "after"), rows)

@@ -31,7 +31,7 @@ def enroll(
     name: Annotated[str | None, typer.Argument(metavar="NAME", help="New, or enrolled.")] = None,
     photos: Annotated[
         list[str] | None,
-        typer.Argument(metavar="PHOTO...", help="Photos, folders of them, or .npy vectors."),
+        typer.Argument(metavar="PHOTO", help="Photos, folders of them, or .npy vectors."),
     ] = None,
     dataset: Annotated[
         str | None,

@@ -71,13 +71,15 @@ def _show_csv(found: Iterator["Event"]) -> None:
     def as_cell(value: Any) -> Any:
         if isinstance(value, datetime):
             return value.isoformat(timespec="seconds")
-        return spreadsheet_text(harmless(value)) if isinstance(value, str) else value
+        if not isinstance(value, str):
+            return value
+        # In much of the world, a spreadsheet starts a new cell at a semicolon.
+        return ";".join(map(spreadsheet_text, harmless(value).split(";")))
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")
     columns = [field.name for field in fields(Event)]
-    # Text is quoted, or a spreadsheet that splits at semicolons could start a cell inside a name.
-    writer = csv.writer(sys.stdout, quoting=csv.QUOTE_NONNUMERIC)
-    csv.writer(sys.stdout).writerow(columns)
+    writer = csv.writer(sys.stdout)
+    writer.writerow(columns)
     writer.writerows([as_cell(getattr(event, column)) for column in columns] for event in found)
     sys.stdout.flush()

@@ -28,7 +28,7 @@ from stillme.errors import InputError
 def import_people(
     path: Annotated[
         str | None,
-        typer.Argument(metavar="[PATH]", help="An export, or anything that `enroll --from` takes."),
+        typer.Argument(metavar="PATH", help="An export, or anything that `enroll --from` takes."),
     ] = None,
     compreface: Annotated[
         str | None,

@@ -32,7 +32,7 @@ def update(
 
 def history(
     name: Annotated[
-        str | None, typer.Argument(metavar="[NAME]", help="Only this person's changes.")
+        str | None, typer.Argument(metavar="NAME", help="Only this person's changes.")
     ] = None,
     limit: LimitOption = 20,
     gallery: GalleryOption = None,
@@ -51,7 +51,7 @@ def history(
 def undo(
     expected: Annotated[
         int | None,
-        typer.Argument(metavar="[ID]", help="Refuse unless the newest change is this one."),
+        typer.Argument(metavar="ID", help="Refuse unless the newest change is this one."),
     ] = None,
     gallery: GalleryOption = None,
     as_json: JsonOption = False,
@@ -92,7 +92,7 @@ def confirm(
 
 
 def reject(
-    sighting: Annotated[int | None, typer.Argument(metavar="[SIGHTING]", help=_SIGHTING)] = None,
+    sighting: Annotated[int | None, typer.Argument(metavar="SIGHTING", help=_SIGHTING)] = None,
     template: Annotated[
         int | None, typer.Option(metavar="ID", help="A template's id, from `show`.")
     ] = None,

@@ -5,19 +5,20 @@ from typing import Annotated
 import typer
 
 from stillme.cli.opening import open_gallery
-from stillme.cli.options import ClusterOption, GalleryOption, JsonOption
+from stillme.cli.options import ClusterOption, GalleryOption, JsonOption, UnusedGalleryOption
 from stillme.cli.output import count, show, show_json, show_outcome, show_table
 from stillme.cli.progress import progress_bar
 
 
 def models(
     name: Annotated[
-        str | None, typer.Argument(metavar="[MODEL]", help="Show the files of this one.")
+        str | None, typer.Argument(metavar="MODEL", help="Show the files of this one.")
     ] = None,
     fetch: Annotated[
         bool, typer.Option("--fetch", help="Download and check it, or the default model.")
     ] = False,
     cropped: Annotated[bool, typer.Option("--cropped", help="Leave the detector out.")] = False,
+    gallery: UnusedGalleryOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """List the models, and whether their files are here."""

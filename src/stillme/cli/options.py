@@ -21,6 +21,8 @@ GalleryOption = Annotated[
         help="A file or a postgresql:// URL. Default: STILLME_GALLERY, else in your data folder.",
     ),
 ]
+# For a command that opens none, so that a script can pass the option to every command.
+UnusedGalleryOption = Annotated[str | None, typer.Option("--gallery", "-g", hidden=True)]
 JsonOption = Annotated[
     bool, typer.Option("--json", callback=_or_from_before, help="Print JSON Lines.")
 ]

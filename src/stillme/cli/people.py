@@ -20,7 +20,7 @@ _RECENT = 10  # sightings
 
 
 def people(
-    search: Annotated[str, typer.Argument(metavar="[TEXT]", help="Part of a name.")] = "",
+    search: Annotated[str, typer.Argument(metavar="TEXT", help="Part of a name.")] = "",
     limit: LimitOption = None,
     offset: Annotated[int, typer.Option(min=0, metavar="N", help="Skip the first N.")] = 0,
     gallery: GalleryOption = None,
@@ -91,7 +91,7 @@ def merge(
 
 
 def forget(
-    names: Annotated[list[str], typer.Argument(metavar="NAME...", help="Enrolled people.")],
+    names: Annotated[list[str], typer.Argument(metavar="NAME", help="Enrolled people.")],
     yes: YesOption = False,
     gallery: GalleryOption = None,
     as_json: JsonOption = False,

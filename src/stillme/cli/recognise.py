@@ -70,7 +70,7 @@ def verify(
 def identify(
     photos: Annotated[
         list[str],
-        typer.Argument(metavar="PHOTO...", help="Photos, folders, - for stdin, or .npy vectors."),
+        typer.Argument(metavar="PHOTO", help="Photos, folders, - for stdin, or .npy vectors."),
     ],
     source: SourceOption = None,
     at: _At = None,

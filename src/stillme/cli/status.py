@@ -52,7 +52,7 @@ def config(
     words: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[NAME [VALUE] | NAME=VALUE...]", help="A setting to show, or some to change."
+            metavar="SETTING", help="NAME to show one; NAME VALUE, or NAME=VALUE..., to change."
         ),
     ] = None,
     gallery: GalleryOption = None,

@@ -57,6 +57,7 @@ def import_dataset(
     when the first sample is fit to enrol, so that a failed import leaves nothing behind.
     """
     reading = Reading(gallery, cluster)
+    chosen: Iterator[Face | Exception]
     if dataset.vectors is None:
         found = reading.photos(dataset.photos or [], limit=face, progress=progress)
         chosen = (_chosen(faces, face, force) for faces in found)

@@ -19,7 +19,7 @@ from stillme.vision.reader import FaceReader
 from stillme.vision.spec import ModelSpec
 from stillme.vision.workers import Workers
 
-Progress = Callable[[int, int], object]  # done, total
+Progress = Callable[[int, int], None]  # done, total
 Reading = list[Face] | StillmeError
 
 _BATCH = 16

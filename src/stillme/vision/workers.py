@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 from stillme.errors import StillmeError
 from stillme.vision.runtime import cores
 
-_Task, _Result = TypeVar("_Task"), TypeVar("_Result")
+_Task = TypeVar("_Task")
+_Result = TypeVar("_Result")
 _AHEAD = 3  # tasks a core, so that none waits while the caller stores results
 _CONNECT_WITHIN, _WORKER_WITHIN, _LOOK_EVERY = 10, 120, 2  # seconds
 

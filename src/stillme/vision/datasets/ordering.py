@@ -76,7 +76,7 @@ def _seconds(text: str, layout: str) -> float:
         year = "%Y" if len(part["y"]) > 2 else "%y"
         day = datetime.strptime("{y} {m} {d}".format(**part), f"{year} %m %d")
         text = f"{day:%Y-%m-%d}{clock}"
-    moment = parse(text, default=datetime(1, 1, 1))
+    moment: datetime = parse(text, default=datetime(1, 1, 1))
     if moment.year == 1:
         raise ValueError("no year")
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
