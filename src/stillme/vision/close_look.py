@@ -15,7 +15,7 @@ _WORTH_STRAIGHTENING, _AS_SURE = 0.45, 0.02  # confidences
 
 class CloseLook:
     def __init__(self) -> None:
-        self._detector = Detector(1, _PATCH)
+        self._detector = Detector(1, [(_PATCH, _PATCH)])
 
     def at_face(self, photo: Photo, proposal: Detection) -> Detection | None:
         """The proposed face with exact landmarks, or None if there is no face there."""

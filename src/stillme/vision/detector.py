@@ -1,5 +1,6 @@
 """YuNet on one picture at one scale."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from math import atan2, cos, degrees, radians, sin
@@ -12,6 +13,7 @@ from stillme.vision.graphs import STRIDES, detector_graph
 from stillme.vision.runtime import Network
 from stillme.vision.weights import DETECTOR
 
+_ANY_SIZE = (-1, -1)
 _SAME_FACE = 0.3  # overlap, as intersection over union
 _INSIDE = 0.7  # overlap, as a share of the smaller box
 
@@ -62,18 +64,22 @@ class Detection:
 
 
 class Detector:
-    """Takes pictures of any size, or only squares of `side`, which is faster."""
+    """Takes pictures of any size. Those of the `usual` sizes get graphs a quarter faster."""
 
-    def __init__(self, threads: int, side: int = -1) -> None:
-        build = partial(detector_graph, DETECTOR.checked(), side, side)
-        self._network = Network(f"{DETECTOR.sha256} {side}", build, threads)
+    def __init__(self, threads: int, usual: Iterable[tuple[int, int]]) -> None:
+        path = DETECTOR.checked()
+        self._networks = {
+            size: Network(f"{DETECTOR.sha256} {size}", partial(detector_graph, path, *size), threads)
+            for size in (_ANY_SIZE, *map(_padded, usual))
+        }
 
     def __call__(self, picture: Image.Image, least: float) -> list[Detection]:
         """The faces with a confidence of at least `least`, surest first."""
-        width, height = (-(-side // STRIDES[-1]) * STRIDES[-1] for side in picture.size)
+        width, height = _padded(picture.size)
         if picture.size != (width, height):
             picture = picture.crop((0, 0, width, height))
-        squares, offsets = self._network(np.array(picture)[None])
+        network = self._networks.get(picture.size) or self._networks[_ANY_SIZE]
+        squares, offsets = network(np.array(picture)[None])
         hits = np.flatnonzero(squares > least**2)
         if not len(hits):
             return []
@@ -97,6 +103,11 @@ def distinct(detections: list[Detection]) -> list[Detection]:
     boxes = np.array([each.points[:2] for each in detections])
     confidences = np.array([each.confidence for each in detections], np.float32)
     return [detections[index] for index in _suppress(boxes, confidences)]
+
+
+def _padded(size: tuple[int, int]) -> tuple[int, int]:
+    width, height = (side + -side % STRIDES[-1] for side in size)
+    return width, height
 
 
 def _suppress(boxes: Floats, confidences: Floats) -> list[int]:

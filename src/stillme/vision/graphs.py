@@ -15,7 +15,7 @@ _ACTIVATIONS = (-64 * 0.06, 191 * 0.06)
 _WIDE = 128  # channels; narrower layers gain little from bytes and lose the most
 
 
-def detector_graph(path: Path, height: int, width: int) -> Any:
+def detector_graph(path: Path, width: int, height: int) -> Any:
     """YuNet, from RGB bytes to each cell's squared score and its 14 offsets. -1 is any size."""
     ov = openvino()
     ops = ov.opset13

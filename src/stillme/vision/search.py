@@ -17,6 +17,7 @@ from stillme.vision.photos import Photo
 _SMALL_PHOTO = 160_000  # pixels; searched at full size
 _SEARCHED = 1_000_000  # pixels, at most
 _LONGEST = 4096  # a panorama's side, as searched
+_USUAL = [(256, 256), (320, 240), (640, 360), (960, 540)]  # thumbnails; VGA, 720p, 1080p halved
 _FAINT, _LIKELY, _SURE = 0.15, 0.45, 0.88  # confidences
 _FEW = 3  # faint proposals that are looked at, and one more for each likely one
 _PRECISE = (56, 260)  # sizes between which the detector places landmarks well
@@ -24,7 +25,7 @@ _PRECISE = (56, 260)  # sizes between which the detector places landmarks well
 
 class FaceSearch:
     def __init__(self, threads: int) -> None:
-        self._wide = Detector(threads)
+        self._wide = Detector(threads, _USUAL)
         self._close = CloseLook()
 
     def __call__(self, photo: Photo, limit: int | None, thorough: bool) -> list[Detection]:
