@@ -1,6 +1,10 @@
 """Real servers on loopback, in a thread or in a process of their own."""
 
+import json
+import os
 import socket
+import subprocess
+import sys
 import threading
 import time
 from contextlib import contextmanager
@@ -62,3 +66,27 @@ def running(gallery, **options):
         finally:
             server.should_exit = True
             thread.join()
+
+
+@dataclass(frozen=True)
+class Spawned:
+    process: subprocess.Popen
+    url: str
+    new_key: str | None  # made at this start
+
+    def client(self, key=ADMIN_KEY, **options):
+        return client_for(self.url, key, **options)
+
+
+@contextmanager
+def spawned(location, *arguments, log=None, **environment):
+    """`stillme serve` on a free port. Its stderr goes to the open file `log`."""
+    program = [sys.executable, "-c", "import sys, stillme.cli; sys.exit(stillme.cli.main())"]
+    command = [*program, "serve", "--gallery", str(location), "--port", "0", "--json", *arguments]
+    environment = os.environ | {"STILLME_API_KEY": ADMIN_KEY} | environment
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, env=environment) as process:
+        try:
+            announced = json.loads(process.stdout.readline())
+            yield Spawned(process, announced["url"], announced["admin_key"])
+        finally:
+            process.terminate()

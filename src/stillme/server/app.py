@@ -3,7 +3,6 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
-from importlib.util import find_spec
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -13,7 +12,7 @@ from starlette.requests import ClientDisconnect
 
 from stillme.errors import StillmeError
 from stillme.gallery import Gallery
-from stillme.server import api, compreface
+from stillme.server import api, compreface, console
 from stillme.server.compreface import dialect
 from stillme.server.failures import failure_of
 from stillme.server.keyring import Keyring
@@ -72,13 +71,9 @@ def create_app(
         app.add_exception_handler(kind, _answer_failure)
     api.install(app)
     compreface.install(app)
+    console.install(app)
     app.add_middleware(BodyLimits)
     app.add_middleware(Measured, service.metrics)
-    if find_spec("stillme.server.console"):
-        from stillme.server import console
-
-        if hasattr(console, "install"):
-            console.install(app)
     return app
 
 

@@ -60,8 +60,9 @@ async def _authenticate(request: Request) -> Key:
     if not secret:
         message = "send a key as `Authorization: Bearer KEY` or as `x-api-key: KEY`"
         raise Refusal(401, "missing_key", message)
+    keyring = service_of(request).keyring
     # On the loop's own threads: the routes' threads may all be waiting for a turn to write.
-    key = await asyncio.to_thread(service_of(request).keyring.check, secret)
+    key = keyring.check_from_memory(secret) or await asyncio.to_thread(keyring.check, secret)
     if key is None:
         raise bad_key()
     return key

@@ -20,6 +20,7 @@ LOGIN_SECONDS = 12 * 3600
 FAILURES_PER_HOUR = 120
 FAILURES_AT_ONCE = 10
 _FIRST_KEY = "first admin"
+_TRUSTED_FOR = 0.1  # seconds after a key was looked up, which spares a busy client's other requests
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class Key:
 class Keyring:
     def __init__(self, gallery: Gallery, admin_key: str | None = None) -> None:
         self._store = gallery.store
+        self._lately: dict[str, tuple[Key, float]] = {}
         self._admin = None
         if admin_key and admin_key.strip():
             self._admin = Key("STILLME_API_KEY", "admin", digest=_digest(admin_key))
@@ -81,16 +83,22 @@ class Keyring:
             return [_key(row) for row in access.all_keys(tx)]
 
     def revoke(self, name: str) -> None:
-        """Takes effect on every server at its next request, and ends the key's logins."""
+        """Once this returns, no server admits the key or its logins."""
         with self._store.write() as tx:
             if not access.remove_key(tx, name_key(clean_name(name))):
                 raise NotFoundError(f"there is no key named {name}")
+        time.sleep(_TRUSTED_FOR)
 
     def check(self, secret: str) -> Key | None:
+        return self.check_from_memory(secret) or self._find(_digest(secret))
+
+    def check_from_memory(self, secret: str) -> Key | None:
+        """Never blocks. None means only that `check` must be asked."""
         digest = _digest(secret)
         if self._admin is not None and hmac.compare_digest(digest, self._admin.digest):
             return self._admin
-        return self._find(digest)
+        key, until = self._lately.get(digest, (None, 0.0))
+        return key if time.monotonic() < until else None
 
     def refreshed(self, key: Key) -> Key | None:
         """A stored key as it stands now."""
@@ -132,9 +140,12 @@ class Keyring:
         ]
 
     def _find(self, digest: str) -> Key | None:
+        until = time.monotonic() + _TRUSTED_FOR
         with self._store.read() as tx:
-            row = access.find_key(tx, digest)
-        return None if row is None else _key(row)
+            if (row := access.find_key(tx, digest)) is None:
+                return None
+        self._lately[digest] = (key := _key(row)), until
+        return key
 
 
 def _bytes(secret: str) -> bytes:

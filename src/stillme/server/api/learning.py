@@ -3,6 +3,7 @@
 from typing import Annotated, Any
 
 from fastapi import Query, Response
+from pydantic import Field
 
 from stillme.records import Enrolment, Update
 from stillme.server.api import shapes
@@ -24,6 +25,10 @@ class Founding(Naming):
 
 class Updating(Asked):
     dry_run: bool = False
+
+
+class Dismissal(Asked):
+    sightings: list[int] = Field(max_length=5000)
 
 
 class Purged(Answer):
@@ -76,6 +81,12 @@ def enroll_sighting(gallery: TheGallery, sighting: int, body: Founding) -> Enrol
 def reject_sighting(gallery: TheGallery, sighting: int) -> Update:
     """Withdraw the sighting and what it taught. That face is not learned for the person again."""
     return gallery.reject(sighting)
+
+
+@router.post("/dismiss", status_code=204)
+def dismiss(gallery: TheGallery, body: Dismissal) -> None:
+    """Take sightings out of review and of the unknowns, teaching nothing."""
+    gallery.dismiss(body.sightings)
 
 
 @router.post("/templates/{template}/reject")

@@ -112,7 +112,8 @@ async def enroll(request: Request, name: Name) -> Enrolment:
     """Enrol one or more faces, all or nothing. A face that is already held adds nothing."""
     service, sent = service_of(request), await read_submission(request, Enrolling)
     options = sent.options.model_dump()
-    return await service.pool.run(service.gallery.enroll, name, *sent.samples, **options)
+    with sent.naming_files():
+        return await service.pool.run(service.gallery.enroll, name, *sent.samples, **options)
 
 
 @enrolling.post("/enrolments")

@@ -101,7 +101,8 @@ async def _answer(
     devices.require_turn(key)
     sent = await read_submission(request, options)
     retry = request.headers.get("idempotency-key")
-    matches = await service.pool.run(_decide, service, key, sent, retry)
+    with sent.naming_files():
+        matches = await service.pool.run(_decide, service, key, sent, retry)
     service.metrics.count_decisions("verify" if options is Verifying else "identify", matches)
     if key.scope == "device":
         return [devices.told(key, match) for match in matches]

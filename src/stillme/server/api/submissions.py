@@ -4,6 +4,9 @@ They are read here, not by FastAPI, which would spool photos to disk. A sample i
 an array, never a string, which the gallery would open as a path.
 """
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -12,7 +15,7 @@ from fastapi import Request
 from numpy.typing import NDArray
 from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
 
-from stillme.errors import InputError
+from stillme.errors import InputError, PhotoError
 from stillme.server.service import service_of
 from stillme.server.uploads import MAX_FILES, MAX_UPLOAD, allow_body, media_type, read_form
 
@@ -37,6 +40,7 @@ class JsonSamples(BaseModel):
 class Submission(Generic[Options]):
     options: Options
     samples: list[Sent]
+    filenames: list[str]  # of the samples, if they came in a form
 
     @property
     def sample(self) -> Sent:
@@ -44,22 +48,41 @@ class Submission(Generic[Options]):
             raise InputError(f"expected one photo or vector, not {len(self.samples)}")
         return self.samples[0]
 
+    @contextmanager
+    def naming_files(self) -> Iterator[None]:
+        """The gallery's errors know a photo only by its number."""
+        try:
+            yield
+        except InputError as error:
+            numbered = re.match(r"sample (\d+): ", message := str(error))
+            if numbered and self.filenames:
+                filename, message = self.filenames[int(numbered[1]) - 1], message[numbered.end() :]
+            elif isinstance(error, PhotoError) and len(self.filenames) == 1:
+                filename = self.filenames[0]
+            else:
+                raise
+            raise type(error)(f"{filename}: {message}") from None
+
 
 async def read_submission(request: Request, options: type[Options]) -> Submission[Options]:
     """Options may be in the query, or beside the samples in the form or the JSON."""
     service_of(request).pool.require_room()
     samples: list[Sent]
     beside: dict[str, Any] = {}
+    filenames = []
     if media_type(request) == "multipart/form-data":
         form = await read_form(request)
         samples, beside = [file.content for file in form.files], form.fields
+        filenames = [file.filename or file.part for file in form.files]
     elif media_type(request) == "application/json":
         body = JsonSamples.model_validate_json(await request.body())
         samples, beside = body.samples(), body.model_extra or {}
     else:
         allow_body(request, MAX_UPLOAD)
         samples = [await request.body()]
-    return Submission(options.model_validate({**request.query_params, **beside}), samples)
+    return Submission(
+        options.model_validate({**request.query_params, **beside}), samples, filenames
+    )
 
 
 def described(options: type[BaseModel], *more: dict[str, Any]) -> dict[str, Any]:
