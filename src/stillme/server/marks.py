@@ -13,10 +13,18 @@ def digest(*parts: str | bytes) -> str:
     return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in encoded)).hexdigest()
 
 
-def mark_new(gallery: Gallery, lifetimes: Mapping[str, float]) -> bool:
-    """Remember each digest for its number of seconds. False if all were remembered already."""
+def mark_new(
+    gallery: Gallery, lifetimes: Mapping[str, float], unless: Mapping[str, float] | None = None
+) -> bool:
+    """Remember each digest for its number of seconds. False if all were remembered already.
+
+    One of `unless` that is remembered makes it all a repeat; otherwise they are remembered too.
+    """
+    unless = unless or {}
     with gallery.store.write(durable=False) as tx:
-        known = access.marked(tx, list(lifetimes))
-        if new := {mark: kept for mark, kept in lifetimes.items() if mark not in known}:
-            access.add_marks(tx, new)
-    return bool(new)
+        known = access.marked(tx, [*lifetimes, *unless])
+        if known & unless.keys() or known >= lifetimes.keys():
+            return False
+        new = {mark: kept for mark, kept in lifetimes.items() if mark not in known}
+        access.add_marks(tx, {**new, **unless})
+    return True

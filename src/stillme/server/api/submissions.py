@@ -15,7 +15,7 @@ from fastapi import Request
 from numpy.typing import NDArray
 from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
 
-from stillme.errors import InputError, PhotoError
+from stillme.errors import InputError
 from stillme.server.service import service_of
 from stillme.server.uploads import MAX_FILES, MAX_UPLOAD, allow_body, media_type, read_form
 
@@ -57,7 +57,7 @@ class Submission(Generic[Options]):
             numbered = re.match(r"sample (\d+): ", message := str(error))
             if numbered and self.filenames:
                 filename, message = self.filenames[int(numbered[1]) - 1], message[numbered.end() :]
-            elif isinstance(error, PhotoError) and len(self.filenames) == 1:
+            elif message.startswith("the photo") and len(self.filenames) == 1:
                 filename = self.filenames[0]
             else:
                 raise

@@ -22,4 +22,4 @@ def is_new(gallery: Gallery, source: str, photo: bytes, matches: Sequence[Match]
     # With the visitors in it, a photo counts again once its face has been enrolled.
     seen = {digest(source, photo, *sorted(visitors)): _DAY * gallery.settings.sighting_days}
     visits = {digest(source, visitor): VISIT for visitor in visitors}
-    return mark_new(gallery, seen) and mark_new(gallery, visits)
+    return mark_new(gallery, visits, unless=seen)
