@@ -18,7 +18,7 @@ from stillme.vision.orl import PEOPLE, orl_photo
 
 _MEMBERS = 30  # the other people are strangers
 _ENROLLED_PHOTO, _VISIT_PHOTOS, _TEST_PHOTOS = 1, (2, 3, 4, 5, 6, 7), (8, 9, 10)
-_PASSES = 2  # of each photo through the camera
+_PASSES = 2  # of each test photo through the camera
 _SOURCE = "door"
 EQUAL_RATE = 0.01  # of false claims, at which thresholds are made comparable
 
@@ -64,12 +64,12 @@ def run_demo(model: DemoModel, *, seed: int = 0, progress: Progress | None = Non
     """The gallery is never told who a visitor is. The seed picks the members and the noise."""
     random = np.random.default_rng(seed)
     everybody = (random.permutation(PEOPLE) + 1).tolist()
-    days = len(_VISIT_PHOTOS) * _PASSES
+    days = len(_VISIT_PHOTOS)
     with Gallery(":memory:", model=model.name, cropped=model.cropped, key="") as gallery:
         gallery.enroll_many(
             (_name(person), orl_photo(person, _ENROLLED_PHOTO)) for person in everybody[:_MEMBERS]
         )
-        photos = _VISIT_PHOTOS * _PASSES + _TEST_PHOTOS * _PASSES
+        photos = _VISIT_PHOTOS + _TEST_PHOTOS * _PASSES
         seen = _film(gallery, everybody, photos, random, progress)
         tests = [each for each in seen if each.day >= days]
         before = _errors(gallery, tests)
