@@ -25,7 +25,7 @@ def test_histograms_follow_the_definition(filters, name):
     edges = np.ceil(np.arange(1, grid) * size / grid).astype(int)
     blocks = [block for row in np.split(codes, edges) for block in np.split(row, edges, axis=1)]
     expected = np.concatenate([np.bincount(block.ravel(), minlength=1024) for block in blocks])
-    (vector,) = BsifEmbedder(filters, spec.recipe)(np.dstack([grey] * 3)[None])
+    (vector,) = BsifEmbedder(filters, spec.recipe)(np.float32([np.dstack([grey] * 3)]))
     assert len(vector) == spec.length
     assert np.abs(vector - expected).sum() <= 10  # responses within rounding of zero
 

@@ -36,9 +36,9 @@ def write_network(path, length, side):
     onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)]), path)
 
 
-def vector_of(name, picture=None):
-    reader = FaceReader(find_model(str(name)), cropped=True, threads=1)
-    return reader.read(picture or Image.new("RGB", (90, 90), ORANGE))[0].vector
+def vector_of(name):
+    reader = FaceReader(spec := find_model(str(name)), cropped=True, threads=1)
+    return reader.read(Image.new("RGB", [spec.recipe.size] * 2, ORANGE))[0].vector
 
 
 @pytest.fixture
@@ -100,7 +100,7 @@ def test_wrong_files(folder):
 
 
 def test_a_damaged_compiled_copy_is_made_again(folder):
-    spec, faces = find_model("arcface"), np.full((1, 112, 112, 3), 200, np.uint8)
+    spec, faces = find_model("arcface"), np.full((1, 112, 112, 3), 200, np.float32)
     write_network(spec.weights.path, 4, 112)
     expected = NetworkEmbedder(spec.weights, spec.recipe, 1)(faces)
     (cached,) = (folder / "cache").glob("stillme/compiled/*")

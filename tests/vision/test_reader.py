@@ -13,6 +13,7 @@ from benchmarks.peers import OpenCvRecipe
 from stillme.errors import ModelError, PhotoError
 from stillme.vision import FaceReader, fetch_model, find_model, grey_face
 from stillme.vision.crops import Cutout
+from stillme.vision.framing import frame
 from stillme.vision.photos import Photo
 from tests.support.photos import cosine, encoded, portrait, scene
 
@@ -74,6 +75,14 @@ def test_crops_move_between_cropped_and_detected_galleries(reader, orl):
     tight = plain.read(portrait(7).crop(found.box))[0]
     assert cosine(plain.embed_crops([found.crop])[0], tight.vector) > 0.9
     assert reader.embed_crops([]).shape == (0, 128)
+
+
+def test_a_cropped_photo_is_a_box_unless_it_is_aligned_already(reader):
+    plain, picture = FaceReader(reader.spec, cropped=True, threads=1), portrait(5, 1, 200)
+    (cutout,), (face,) = reader.pipeline.locate(picture), reader.read(picture)
+    aligned = np.uint8(frame(cutout.picture, cutout.face, reader.spec.recipe))
+    assert cosine(plain.read(aligned)[0].vector, face.vector) > 0.99
+    assert cosine(plain.read(picture.crop(face.box))[0].vector, face.vector) > 0.7
 
 
 def test_an_external_model_reads_no_photos(orl):

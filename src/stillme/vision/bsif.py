@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
 from stillme.errors import ModelError
 from stillme.records import Floats, Integers
@@ -23,9 +22,9 @@ class BsifEmbedder:
         self._first_bin = (block[:, None] * recipe.grid + block) * self._bins
         self._length = recipe.grid**2 * self._bins
 
-    def __call__(self, faces: NDArray[np.uint8]) -> Floats:
+    def __call__(self, faces: Floats) -> Floats:
         """The blocks' histograms of codes, joined row by row. The faces are grey."""
-        return np.stack([self._histograms(face[..., 0].astype(np.float32)) for face in faces])
+        return np.stack([self._histograms(np.ascontiguousarray(face[..., 0])) for face in faces])
 
     def _histograms(self, grey: Floats) -> Floats:
         narrow, wide = (blur @ grey @ blur.T for blur in self._blurs)

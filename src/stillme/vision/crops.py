@@ -45,7 +45,7 @@ class Cutout:
     def whole(cls, photo: Photo, size: int) -> "Cutout":
         picture, factor = photo.picture(photo.pixels**0.5 / (2 * size))
         box = Box(0, 0, picture.width * factor, picture.height * factor)
-        step = min(picture.size) // (2 * size)
+        step = (min(picture.size) - 1) // size
         return cls(picture.reduce(step) if step > 1 else picture, None, box, None)
 
     @classmethod

@@ -69,7 +69,9 @@ class Detector:
     def __init__(self, threads: int, usual: Iterable[tuple[int, int]]) -> None:
         path = DETECTOR.checked()
         self._networks = {
-            size: Network(f"{DETECTOR.sha256} {size}", partial(detector_graph, path, *size), threads)
+            size: Network(
+                f"{DETECTOR.sha256} {size}", partial(detector_graph, path, *size), threads
+            )
             for size in (_ANY_SIZE, *map(_padded, usual))
         }
 

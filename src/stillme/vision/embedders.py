@@ -4,7 +4,6 @@ import platform
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from stillme.errors import ModelError
 from stillme.records import Floats
@@ -21,7 +20,7 @@ class NetworkEmbedder:
         build = partial(embedder_graph, self._path, recipe, int8)
         self._network = Network(f"{weights.checksum()} {recipe} {int8}", build, threads)
 
-    def __call__(self, faces: NDArray[np.uint8]) -> Floats:
+    def __call__(self, faces: Floats) -> Floats:
         batch = network_input(faces, self._recipe)
         try:
             return np.stack([self._network(face[None])[0].ravel() for face in batch])
@@ -29,10 +28,10 @@ class NetworkEmbedder:
             raise ModelError(f"cannot run {self._path}: {last_line(error)}") from error
 
 
-def network_input(faces: NDArray[np.uint8], recipe: Recipe) -> Floats:
+def network_input(faces: Floats, recipe: Recipe) -> Floats:
     """From faces × height × width × RGB."""
     ordered = faces[..., ::-1] if recipe.colour == "bgr" else faces
-    batch = np.ascontiguousarray(ordered.transpose(0, 3, 1, 2), np.float32)
+    batch = np.array(ordered.transpose(0, 3, 1, 2), np.float32, order="C")
     if recipe.standardise:
         batch -= batch.mean(axis=(1, 2, 3), keepdims=True)
         batch /= np.maximum(batch.std(axis=(1, 2, 3), keepdims=True), batch[0].size ** -0.5)

@@ -1,9 +1,9 @@
 """Cutting a face out as a model wants it."""
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
+from stillme.records import Floats
 from stillme.vision.detector import Detection
 from stillme.vision.spec import Recipe
 
@@ -13,22 +13,34 @@ _ARCFACE = np.array(
      70.7299 + 92.2041j]
 )  # fmt: skip
 _EYES = np.array([0.29 + 0.34j, 0.71 + 0.34j])  # in a picture of side 1
+# The detector's mean landmarks on LFW, from the centre of a box of area 1.
+_IN_BOX = ((-0.2, -0.15), (0.2, -0.15), (0, 0.08), (-0.17, 0.26), (0.17, 0.26))
 
 
-def frame(picture: Image.Image, face: Detection | None, recipe: Recipe) -> NDArray[np.uint8]:
-    """The face as size × size × RGB. With no detection, the whole picture is the face."""
+def frame(picture: Image.Image, face: Detection | None, recipe: Recipe) -> Floats:
+    """The face as size × size × RGB, from 0 to 255.
+
+    With no detection, the whole picture is the face's box, unless it has the model's own size
+    and so was framed already. A frame by the eyes is about as tight as a box.
+    """
     size = (recipe.size, recipe.size)
-    if face is None:
-        framed = picture.resize(size, Image.Resampling.BILINEAR)
+    if face is None and (picture.size == size or recipe.framing == "eyes"):
+        framed, lost = picture.resize(size, Image.Resampling.BILINEAR), 0.0
     else:
-        a, b, x, c, d, y = _mapping(face, recipe)
+        a, b, x, c, d, y = _mapping(face or _presumed(*picture.size), recipe)
         # Past its edge a picture fades to black within a pixel, as in OpenCV.
         picture = picture.crop((-1, -1, picture.width + 1, picture.height + 1))
         mapping = (a, b, x + 1, c, d, y + 1)
         framed = picture.transform(size, Image.Transform.AFFINE, mapping, Image.Resampling.BILINEAR)
+        lost = 0.5  # Pillow's warp rounds down, which SFace notices in a dark face
     if recipe.colour == "grey":
-        framed = framed.convert("L").convert("RGB")
-    return np.asarray(framed)
+        return np.asarray(framed.convert("L").convert("RGB"), np.float32)
+    return np.add(np.asarray(framed), lost, dtype=np.float32)
+
+
+def _presumed(width: int, height: int) -> Detection:
+    landmarks = np.array(_IN_BOX) * (width * height) ** 0.5 + (width / 2, height / 2)
+    return Detection(np.vstack([(0, 0), (width, height), landmarks]).astype(np.float32), 1.0)
 
 
 def _mapping(face: Detection, recipe: Recipe) -> tuple[float, ...]:

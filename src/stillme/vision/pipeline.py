@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from stillme.errors import ModelError, NoFaceError
 from stillme.records import Face, Floats
@@ -21,7 +20,7 @@ from stillme.vision.search import FaceSearch
 from stillme.vision.spec import ModelSpec, Recipe
 from stillme.vision.weights import DETECTOR, Weights
 
-Embedder = Callable[[NDArray[np.uint8]], Floats]
+Embedder = Callable[[Floats], Floats]
 
 _MOST_THREADS = 4  # by default; these networks are too small to gain from more
 

@@ -81,4 +81,4 @@ def grey_face(crop: bytes) -> NDArray[np.uint8]:
     from stillme.vision.framing import frame
 
     cutout = Cutout.decode(crop)
-    return np.ascontiguousarray(frame(cutout.picture, cutout.face, _GREY_FACE)[..., 0])
+    return frame(cutout.picture, cutout.face, _GREY_FACE)[..., 0].astype(np.uint8)
