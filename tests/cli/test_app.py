@@ -83,6 +83,7 @@ def test_other_commands_create_no_gallery(command, tmp_path):
         ("enroll Ada --from .", "no NAME"),
         ("enroll Ada a.jpg --detail team", "NAME=VALUE"),
         ("enroll Ada a.jpg --model bsif", "stillme reembed"),
+        ("enroll --from=", "empty"),
         ("enroll --from missing", "missing"),
         ("enroll --from gallery.db", "not a folder"),
         ("import", "PATH"),

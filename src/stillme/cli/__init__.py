@@ -4,6 +4,8 @@ Every module here is imported for `--help`, so each imports NumPy and the librar
 its functions.
 """
 
+import atexit
+import gc
 import io
 import sys
 import traceback
@@ -16,6 +18,8 @@ from stillme.errors import StillmeError
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit code."""
+    if argv is None:
+        _collect_less_often()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot spell
     try:
@@ -30,3 +34,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Python would exit with 1, which means "not accepted". No locals: they hold faces and keys.
         traceback.print_exc()
     return ERROR
+
+
+def _collect_less_often() -> None:
+    """A short command would spend much of its time searching its imports for cycles."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)

@@ -24,6 +24,8 @@ def read_dataset(path: str | os.PathLike[str], *, with_order: bool = True) -> Da
 
     Without `with_order`, an order or date column is left unread, so it cannot be at fault.
     """
+    if path == "":  # an unset shell variable must not stand for the working folder
+        raise InputError(f"the path is empty; name {_KINDS}")
     path = Path(path)
     try:
         if path.is_dir():
