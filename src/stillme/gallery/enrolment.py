@@ -54,10 +54,12 @@ class Enrolling(Core):
         setup, applicants = self._current_setup(), []
         labels = [_label(sample, n, len(samples)) for n, sample in enumerate(samples, 1)]
         for sample, label in zip(samples, labels, strict=True):
-            found = faces_in(sample, setup.reader)
             try:
+                found = faces_in(sample, setup.reader)
                 applicants.append(_applicant(name, choose_face(found, face, force), setup))
             except InputError as error:
+                if label.removesuffix(": ") in str(error):  # vision names a path itself
+                    raise
                 raise type(error)(f"{label}{error}") from None
         with self._write() as tx:
             self._screen(tx, setup, applicants, force, compare=True)
