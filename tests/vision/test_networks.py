@@ -105,7 +105,7 @@ def test_a_damaged_compiled_copy_is_made_again(folder):
     expected = NetworkEmbedder(spec.weights, spec.recipe, 1)(faces)
     (cached,) = (folder / "cache").glob("stillme/compiled/*")
     whole = cached.read_bytes()
-    for damaged in (whole, b"", whole[: len(whole) // 2], whole[:99] + bytes(len(whole) - 99)):
+    for damaged in (whole, b"", whole[: len(whole) // 2], whole.replace(b"\x80\x3f", b"\0\0")):
         cached.write_bytes(damaged)
         np.testing.assert_array_equal(
             NetworkEmbedder(spec.weights, spec.recipe, 1)(faces), expected

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -85,9 +86,35 @@ def test_a_cropped_photo_is_a_box_unless_it_is_aligned_already(reader):
     assert cosine(plain.read(picture.crop(face.box))[0].vector, face.vector) > 0.7
 
 
+@pytest.mark.parametrize("numbers", [b"1 2 3", b"nan " * 14, b"5 " * 14, b"x"])
+def test_a_crop_with_damaged_landmarks_is_an_error(reader, numbers):
+    with pytest.raises(PhotoError, match="landmarks are damaged"):
+        reader.embed_crops([encoded(portrait(), comment=b"stillme " + numbers)])
+
+
+def test_a_box_never_reaches_past_a_photo_that_was_decoded_smaller(models):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    photo = encoded(scene((2001, 1503)), exif=exif)
+    assert FaceReader(find_model("bsif"), cropped=True).read(photo)[0].box == (0, 0, 1503, 2001)
+
+
 def test_an_external_model_reads_no_photos(orl):
     with pytest.raises(ModelError, match="takes vectors, not photos"):
         FaceReader(find_model("external:mine")).read_many([orl(1, 1)])
+
+
+@pytest.mark.parametrize("instructions", ["SSE41", "AVX2"])
+def test_older_processors_make_comparable_vectors(reader, orl, tmp_path, instructions):
+    script = f"""
+from stillme.vision import FaceReader, find_model, runtime
+runtime._precision = lambda: "f32"
+print(*FaceReader(find_model("sface"), cropped=True).read({str(orl(1, 1))!r})[0].vector)
+"""
+    older = os.environ | {"ONEDNN_MAX_CPU_ISA": instructions, "XDG_CACHE_HOME": str(tmp_path)}
+    theirs = subprocess.check_output([sys.executable, "-c", script], env=older).split()
+    (ours,) = FaceReader(reader.spec, cropped=True, threads=1).read(orl(1, 1))
+    assert cosine(np.array(theirs, float), ours.vector) > 0.995
 
 
 def test_nothing_heavy_loads_before_it_is_needed_and_telemetry_never(models, orl):

@@ -35,16 +35,14 @@ class Cutout:
         picture, factor = photo.picture(shrink)
         step = int(shrink / factor) or 1
         region = _surroundings(picture, found.mapped(1 / factor), _ROOM)
-        box = _clipped(
-            (picture.width * factor, picture.height * factor), *found.points[:2].ravel().tolist()
-        )
+        box = _clipped(photo.size, *found.points[:2].ravel().tolist())
         face = _moved(found.mapped(1 / factor), region, step)
         return cls(_cut(picture, region, step), face, box, found)
 
     @classmethod
     def whole(cls, photo: Photo, size: int) -> "Cutout":
-        picture, factor = photo.picture(photo.pixels**0.5 / (2 * size))
-        box = Box(0, 0, picture.width * factor, picture.height * factor)
+        picture, _ = photo.picture(photo.pixels**0.5 / (2 * size))
+        box = Box(0, 0, *photo.size)
         step = (min(picture.size) - 1) // size
         return cls(picture.reduce(step) if step > 1 else picture, None, box, None)
 
@@ -52,11 +50,13 @@ class Cutout:
     def decode(cls, crop: bytes) -> "Cutout":
         picture, _ = Photo(crop).picture()
         comment, face = picture.info.get("comment", b""), None
-        if comment.startswith(_MARK):
+        if isinstance(comment, bytes) and comment.startswith(_MARK):
             try:
                 points = np.array(comment.removeprefix(_MARK).split(), np.float32).reshape(7, 2)
-            except ValueError as error:
-                raise PhotoError("the crop's landmarks are damaged") from error
+            except ValueError:
+                points = np.zeros((7, 2), np.float32)
+            if not (abs(points) < 4 * _LARGEST_CROP).all() or (points[2] == points[3]).all():
+                raise PhotoError("the crop's landmarks are damaged")
             face = Detection(points, 1.0)
         return cls(picture, face, Box(0, 0, *picture.size), face)
 
@@ -77,8 +77,8 @@ class Cutout:
     def face_region(self, share: float = 1.0) -> Box:
         """The middle `share` of the face's box, in `picture`."""
         if self.face is None:
-            centre = sides = np.array(self.picture.size) / 2
-            sides = sides * 2
+            sides = np.array(self.picture.size, np.float32)
+            centre = sides / 2
         else:
             centre, sides = self.face.centre, self.face.sides
         (x, y), (across, down) = centre.tolist(), (sides * share / 2).tolist()

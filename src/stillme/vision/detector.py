@@ -70,7 +70,7 @@ class Detector:
         path = DETECTOR.checked()
         self._networks = {
             size: Network(
-                f"{DETECTOR.sha256} {size}", partial(detector_graph, path, *size), threads
+                f"{DETECTOR.sha256} {size}", [partial(detector_graph, path, *size)], threads
             )
             for size in (_ANY_SIZE, *map(_padded, usual))
         }

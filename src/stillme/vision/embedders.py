@@ -17,8 +17,9 @@ class NetworkEmbedder:
     def __init__(self, weights: Weights, recipe: Recipe, threads: int) -> None:
         self._recipe, self._path = recipe, weights.checked()
         int8 = weights.int8 and platform.machine().lower() in ("x86_64", "amd64")
-        build = partial(embedder_graph, self._path, recipe, int8)
-        self._network = Network(f"{weights.checksum()} {recipe} {int8}", build, threads)
+        ways = (True, False) if int8 else (False,)  # a CPU without AVX2 lacks some byte kernels
+        builds = [partial(embedder_graph, self._path, recipe, way) for way in ways]
+        self._network = Network(f"{weights.checksum()} {recipe} {int8}", builds, threads)
 
     def __call__(self, faces: Floats) -> Floats:
         batch = network_input(faces, self._recipe)

@@ -12,6 +12,7 @@ _ARCFACE = np.array(
     [38.2946 + 51.6963j, 73.5318 + 51.5014j, 56.0252 + 71.7366j, 41.5493 + 92.3655j,
      70.7299 + 92.2041j]
 )  # fmt: skip
+_MIDDLE = 0.5 + 0.5j
 _EYES = np.array([0.29 + 0.34j, 0.71 + 0.34j])  # in a picture of side 1
 # The detector's mean landmarks on LFW, from the centre of a box of area 1.
 _IN_BOX = ((-0.2, -0.15), (0.2, -0.15), (0, 0.08), (-0.17, 0.26), (0.17, 0.26))
@@ -21,10 +22,11 @@ def frame(picture: Image.Image, face: Detection | None, recipe: Recipe) -> Float
     """The face as size × size × RGB, from 0 to 255.
 
     With no detection, the whole picture is the face's box, unless it has the model's own size
-    and so was framed already. A frame by the eyes is about as tight as a box.
+    and so was framed already. A frame by the eyes, with no margin, is about as tight as a box.
     """
     size = (recipe.size, recipe.size)
-    if face is None and (picture.size == size or recipe.framing == "eyes"):
+    as_tight = recipe.framing == "eyes" and not recipe.margin
+    if face is None and (picture.size == size or as_tight):
         framed, lost = picture.resize(size, Image.Resampling.BILINEAR), 0.0
     else:
         a, b, x, c, d, y = _mapping(face or _presumed(*picture.size), recipe)
@@ -52,7 +54,8 @@ def _mapping(face: Detection, recipe: Recipe) -> tuple[float, ...]:
         width, height = (sides + recipe.margin * sides.mean()).tolist()
         x, y = face.centre.tolist()
         return width / recipe.size, 0, x - width / 2, 0, height / recipe.size, y - height / 2
-    target = (_EYES if recipe.framing == "eyes" else _ARCFACE / 112) * recipe.size
+    target = _EYES if recipe.framing == "eyes" else _ARCFACE / 112
+    target = ((target - _MIDDLE) / (1 + recipe.margin) + _MIDDLE) * recipe.size
     source = face.landmarks[: len(target)] @ np.array([1, 1j])
     # The least-squares similarity is one complex factor. Pillow puts pixel centres at halves.
     centred = source - source.mean()

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
@@ -36,6 +36,7 @@ class Photo:
         self._source = source
         self._decoded: tuple[Image.Image, int] | None = None
         with self._opened() as image:
+            self.size = image.size  # upright once it has been decoded
             self.pixels = image.width * image.height
             self._scalable = image is not source and image.format in ("JPEG", "MPO")
 
@@ -54,6 +55,8 @@ class Photo:
                 image.load()
                 picture, turn = _as_rgb(image), _turn(image)
                 self._decoded = picture if turn is None else picture.transpose(turn), factor
+                size = (width, height) if factor > 1 else picture.size
+                self.size = size if self._decoded[0].size == picture.size else size[::-1]
         return self._decoded
 
     @contextmanager
@@ -66,10 +69,13 @@ class Photo:
                 self._source = self._from_array(source)
                 yield self._source
             elif isinstance(source, bytes | bytearray | memoryview):
-                yield self._open(BytesIO(source), len(source))
+                yield self._open(source)
             elif isinstance(source, str | os.PathLike):
+                # Read once, since a camera may overwrite its snapshot between two decodings.
                 with Path(source).open("rb") as file:
-                    yield self._open(file, os.fstat(file.fileno()).st_size)
+                    self._check_bytes(size := os.fstat(file.fileno()).st_size)
+                    self._source = file.read(size or MAX_BYTES + 1)  # a pipe has no size
+                yield self._open(self._source)
             else:
                 raise PhotoError(
                     "a photo is a path, encoded bytes, a PIL image or an RGB array, "
@@ -89,19 +95,17 @@ class Photo:
                 raise PhotoError(f"cannot read {self.name}: {error.strerror}") from error
             raise PhotoError(f"{self.name} is damaged: {error}") from error
 
-    def _open(self, file: BinaryIO, size: int) -> Image.Image:
-        if size > MAX_BYTES:
-            raise LimitError(f"{self.name} has {size:,} bytes; the limit is {MAX_BYTES:,}")
-        head = file.read(12)
-        if not head:
+    def _open(self, data: bytes | bytearray | memoryview) -> Image.Image:
+        self._check_bytes(len(data))
+        if not data:
             raise PhotoError(f"{self.name} is empty")
         formats: tuple[str, ...] = _FORMATS
-        if head[4:8] == b"ftyp":  # only then is the HEIC plugin worth its import time
+        if data[4:8] == b"ftyp":  # only then is the HEIC plugin worth its import time
             import pillow_heif
 
             pillow_heif.register_heif_opener()
             formats += ("HEIF",)
-        return self._within_limit(Image.open(file, formats=formats))
+        return self._within_limit(Image.open(BytesIO(data), formats=formats))
 
     def _from_array(self, array: np.ndarray[Any, Any]) -> Image.Image:
         shaped = array.ndim == 2 or (array.ndim == 3 and array.shape[2] in (3, 4))
@@ -116,6 +120,10 @@ class Photo:
     def _within_limit(self, image: Image.Image) -> Image.Image:
         self._check_size(*image.size)
         return image
+
+    def _check_bytes(self, size: int) -> None:
+        if size > MAX_BYTES:
+            raise LimitError(f"{self.name} has {size:,} bytes; the limit is {MAX_BYTES:,}")
 
     def _check_size(self, width: int, height: int) -> None:
         if width * height == 0:

@@ -4,7 +4,8 @@ import hashlib
 import os
 import sys
 import threading
-from collections.abc import Callable
+import zlib
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -52,16 +53,18 @@ class Network:
     """A graph with one input, compiled at first use and kept on disk for the next process.
 
     A compiled graph serves one call at a time, so each concurrent caller gets a copy, up to
-    what the cores can run. `key` must name all that `build` depends on.
+    what the cores can run. The first of `builds` that this CPU can compile is used, and `key`
+    must name all that they depend on.
     """
 
-    def __init__(self, key: str, build: Callable[[], Any], threads: int) -> None:
-        self._key, self._build = key, build
+    def __init__(self, key: str, builds: Sequence[Callable[[], Any]], threads: int) -> None:
+        self._key, self._builds = key, builds
         self._config = {
             "INFERENCE_PRECISION_HINT": _precision(),
             "INFERENCE_NUM_THREADS": threads,
             "NUM_STREAMS": 1,
             "ENABLE_CPU_PINNING": False,
+            "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0,
         }
         self._idle: list[Any] = []
         self._slots = threading.Semaphore(max(1, cores() // threads))
@@ -79,18 +82,25 @@ class Network:
     def _compile(self) -> Any:
         path = self._cache_path()
         with suppress(OSError, RuntimeError):  # the cache only saves time
-            blob = path.read_bytes()
-            return core().import_model(blob, "CPU", self._config)
-        try:
-            compiled = core().compile_model(self._build(), "CPU", self._config)
-        except RuntimeError as error:
-            raise ModelError(f"cannot compile the model: {last_line(error)}") from error
+            kept = path.read_bytes()
+            if kept[:4] == _checksum(blob := kept[4:]):  # damaged weights would load unnoticed
+                return core().import_model(blob, "CPU", self._config)
+        compiled = self._compile_afresh()
         with suppress(OSError, RuntimeError):
             path.parent.mkdir(parents=True, exist_ok=True)
             partial = path.with_suffix(f".{os.getpid()}")
-            partial.write_bytes(compiled.export_model().getbuffer())
+            blob = compiled.export_model().getvalue()
+            partial.write_bytes(_checksum(blob) + blob)
             partial.replace(path)
         return compiled
+
+    def _compile_afresh(self) -> Any:
+        for build in self._builds:
+            try:
+                return core().compile_model(build(), "CPU", self._config)
+            except RuntimeError as error:
+                cause = last_line(error)
+        raise ModelError(f"cannot compile the model: {cause}")
 
     def _cache_path(self) -> Path:
         device = [
@@ -101,6 +111,10 @@ class Network:
         identity = repr((self._key, self._config, device, openvino().__version__, builders))
         name = hashlib.sha256(identity.encode()).hexdigest()[:32]
         return user_cache_path("stillme") / "compiled" / name
+
+
+def _checksum(blob: bytes) -> bytes:
+    return zlib.crc32(blob).to_bytes(4)
 
 
 def last_line(error: Exception) -> str:

@@ -18,7 +18,7 @@ class Recipe:
     kind: Literal["network", "bsif"] = "network"
     framing: Literal["landmarks", "eyes", "box", "square"] = "landmarks"
     size: int = 112
-    margin: float = 0.0  # added to a box or a square, as a share of its side
+    margin: float = 0.0  # added to the frame, as a share of its side
     colour: Literal["rgb", "bgr", "grey"] = "rgb"
     layout: Literal["nchw", "nhwc"] = "nchw"
     mean: tuple[float, ...] = (0.0,)
