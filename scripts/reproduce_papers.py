@@ -13,7 +13,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import product
+from itertools import groupby, product
 from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
@@ -51,36 +51,45 @@ NEAR_ZERO = 0.01
 class Setting(NamedTuple):
     data: str
     model: str
+    cropped: bool
     protocol: str
     p: int
 
     @property
     def title(self) -> str:
-        return f"{SETS[self.data]}, {MODELS[self.model]}"
+        return f"{SETS[self.data]}{' whole' * self.cropped}, {MODELS[self.model]}"
 
 
-PAPER = [Setting(data, model, "paper", SIZES[data][1]) for data, model in product(SIZES, MODELS)]
-DRIFT = [Setting(data, model, "drift", CAP) for data, model in product(SETS, MODELS)]
-TIMED = Setting("yale-b", "bsif", "paper", 6)
+def usual(data: str, model: str, protocol: str, p: int) -> Setting:
+    """Yale B's tight crops suit BSIF as they are; the networks need the detector's alignment."""
+    return Setting(data, model, (data, model) == ("yale-b", "bsif"), protocol, p)
+
+
+PAPER = [usual(data, model, "paper", SIZES[data][1]) for data, model in product(SIZES, MODELS)]
+DRIFT = [usual(data, model, "drift", CAP) for data, model in product(SETS, MODELS)]
+WHOLE = [Setting("yale-b", model, True, "paper", 6) for model in ("sface", "facenet")]
+TIMED = usual("yale-b", "bsif", "paper", 6)
+PLAN: dict[Setting, tuple[str, ...]] = {
+    **{setting._replace(p=p): FEW for setting in PAPER for p in SIZES[setting.data]},
+    **dict.fromkeys(WHOLE, FEW),
+    **dict.fromkeys(PAPER, (*POLICIES, *CLAIMED)),
+    **dict.fromkeys(DRIFT, (*POLICIES,)),
+}
 Results = dict[Setting, Experiment]
 Rows = list[list[str]]
 
 
 def measure(root: Path, cache: Path, without: list[str]) -> Results:
     results = {}
-    for data, model in product(SETS, MODELS):
+    for (data, model, cropped), settings in groupby(sorted(PLAN), lambda setting: setting[:3]):
         path = listed if (listed := root / data / "faces.csv").exists() else root / data
-        faces = Loader(path, read_dataset(path), data == "yale-b", cache).load(find_model(model))
-        settings = [Setting(data, model, "paper", p) for p in SIZES.get(data, ())]
-        for setting in [*settings, Setting(data, model, "drift", CAP)]:
-            print(*setting, file=sys.stderr, flush=True)
+        faces = Loader(path, read_dataset(path), cropped, cache).load(find_model(model))
+        for setting in settings:
+            print(setting.title, setting.protocol, setting.p, file=sys.stderr, flush=True)
             options = Options(full_length_runs=int(setting == TIMED))
             trial = Trial(faces, setting.protocol, setting.p, options)
-            names = (
-                [*POLICIES, *CLAIMED] if setting in PAPER else POLICIES if setting in DRIFT else FEW
-            )
-            outcomes = [outcome(trial, name, cache) for name in names if name not in without]
-            results[setting] = trial.experiment(outcomes)
+            names = (name for name in PLAN[setting] if name not in without)
+            results[setting] = trial.experiment(outcome(trial, name, cache) for name in names)
     return results
 
 
@@ -91,15 +100,18 @@ def outcome(trial: Trial, name: str, cache: Path) -> Outcome:
     for part in (type(policy), type(policy.scorer), simulation.Rehearsal):
         modules |= modules_behind(sys.modules[part.__module__], set())
     code = sorted(ast.dump(ast.parse(inspect.getsource(module))) for module in modules)
-    inputs = faces.reading.checksum, faces.quality.tolist(), faces.table
-    key = repr((name, trial.protocol, trial.p, trial.options, inputs, code))
-    file = cache / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.json"
+    inputs = faces.reading.checksum, faces.quality.tolist(), trial.protocol, trial.p, trial.options
+    file = cache / f"{name}-{digest(inputs)}-{digest((code, faces.table))}.json"
     if not file.exists():
         (draft := file.with_suffix(".part")).write_text(
             json.dumps(outcome_as_json(trial.outcome(policy)))
         )
         draft.replace(file)
     return outcome_from_json(json.loads(file.read_text()))
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
 
 
 def modules_behind(module: ModuleType, found: set[ModuleType]) -> set[ModuleType]:
@@ -147,11 +159,10 @@ def by_policy(results: Results, settings: list[Setting], figure: str, spreads: b
 
 def sizes(results: Results) -> Rows:
     rows = [["Set", "Protocol", "p", "People", "Strangers", "Photos a run"]]
-    for (data, model, protocol, p), found in results.items():
-        if model == "sface":
-            rows.append(
-                [SETS[data], protocol, *map(str, (p, found.people, found.strangers, found.photos))]
-            )
+    for (data, model, cropped, protocol, p), found in results.items():
+        if model == ("bsif" if cropped else "sface"):
+            counts = map(str, (p, found.people, found.strangers, found.photos))
+            rows.append([SETS[data] + " whole" * cropped, protocol, *counts])
     return rows
 
 
@@ -241,7 +252,8 @@ def tables(results: Results) -> Iterator[tuple[str, Rows]]:
     for protocol, settings in (("paper", PAPER), ("drift", DRIFT)):
         yield f"{protocol}-claims", claims(results, settings)
         yield f"{protocol}-impostors", by_policy(results, settings, "impostors", spreads=False)
-        yield f"{protocol}-default", default_policy(results, settings)
+    yield "paper-default", default_policy(results, PAPER + WHOLE)
+    yield "drift-default", default_policy(results, DRIFT)
 
 
 def write(results: Results, page: Path) -> None:
@@ -259,14 +271,14 @@ def write(results: Results, page: Path) -> None:
     (folder := page.with_name("images")).mkdir(exist_ok=True)
     plates = {
         TIMED: (curves.EER, curves.IMPOSTORS, curves.MATCHING, curves.STORAGE),
-        Setting("fgnet", "sface", "drift", CAP): (curves.EER, curves.FNMR, curves.IMPOSTORS),
+        usual("fgnet", "sface", "drift", CAP): (curves.EER, curves.FNMR, curves.IMPOSTORS),
     }
     with house_style():
         for setting, measures in plates.items():
             found = results[setting]
             shown = {name: found.outcomes[name] for name in POLICIES}
             figure = curves.against_batch(replace(found, outcomes=shown), measures)
-            (folder / f"results-{'-'.join(setting[:3])}.png").write_bytes(render(figure, "png"))
+            (folder / f"results-{setting.protocol}.png").write_bytes(render(figure, "png"))
 
 
 def main() -> None:

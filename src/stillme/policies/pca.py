@@ -5,7 +5,7 @@ import numpy as np
 from stillme.matching.protocol import NOBODY, Holdings, State
 from stillme.matching.scorers import NearestScorer
 from stillme.matching.vectors import group_starts, group_sums
-from stillme.policies.classification import Labels, new_rows, update_threshold
+from stillme.policies.classification import PAPERS_FAR, Labels, new_rows, update_threshold
 from stillme.policies.protocol import Hold, Snapshot
 from stillme.policies.two_stage import TwoStage
 from stillme.records import Floats, ImpostorTable, Integers, Threshold
@@ -18,9 +18,8 @@ class Eigenspace:
 
     def __init__(self, vectors: Floats, person: Integers) -> None:
         self.centre = vectors.mean(0)
-        centred = vectors - self.centre
-        self.axes = _principal_axes(centred)
-        points, sizes = centred @ self.axes, np.bincount(person).astype(np.float32)
+        self.axes, points = _principal_components(vectors - self.centre)
+        sizes = np.bincount(person).astype(np.float32)
         self.means = group_sums(points, person, len(sizes)) / sizes[:, None]
         self.impostors = self._closeness(points)[person[:, None] != np.arange(len(sizes))]
 
@@ -43,6 +42,14 @@ class Eigenspace:
 
 class EigenspaceScorer:
     name = "eigenspace"
+    _last: tuple[Floats, Integers, Eigenspace] | None = None
+
+    def fit(self, vectors: Floats, person: Integers) -> Eigenspace:
+        """The last fit is kept, as matching and the next update both need it."""
+        last = self._last
+        if not (last and np.array_equal(last[1], person) and np.array_equal(last[0], vectors)):
+            last = self._last = vectors, person, Eigenspace(vectors, person)
+        return last[2]
 
     def summarise(self, holdings: Holdings) -> Floats:
         return NearestScorer().summarise(holdings)
@@ -51,7 +58,7 @@ class EigenspaceScorer:
         real = (profiles != profiles[0]).any(2)  # the rest is padding
         real[0] = True
         person, rank = np.nonzero(real.T)
-        return Eigenspace(profiles[rank, person], person)
+        return self.fit(profiles[rank, person], person)
 
 
 class Pca(TwoStage):
@@ -60,13 +67,16 @@ class Pca(TwoStage):
     method = "pca"
     capped = False
     why_kept = "passed the update threshold in the eigenspace"
-    scorer = EigenspaceScorer()
+
+    def __init__(self, *, far: float = PAPERS_FAR, claimed: bool = False) -> None:
+        super().__init__(far=far, claimed=claimed)
+        self.scorer = self._spaces = EigenspaceScorer()
 
     def admit(self, snapshot: Snapshot, templates: Holdings) -> tuple[Labels, list[Hold]]:
         rows, claims = new_rows(snapshot), snapshot.sightings.claimed
         if self.claimed:
             rows = rows[claims[rows] != NOBODY]
-        space = Eigenspace(templates.vectors, templates.person)
+        space = self._spaces.fit(templates.vectors, templates.person)
         scores = space.scores(snapshot.sightings.vectors[rows])
         person = claims[rows] if self.claimed else scores.argmax(1)
         score = scores[np.arange(len(rows)), person]
@@ -75,12 +85,13 @@ class Pca(TwoStage):
         return labels.take(passed & snapshot.permits(rows, person)), []
 
 
-def _principal_axes(centred: Floats) -> Floats:
-    """Columns that hold `VARIANCE` of the variance, from the smaller of the two Gram matrices."""
-    wide = centred.shape[0] < centred.shape[1]
-    values, axes = np.linalg.eigh(centred @ centred.T if wide else centred.T @ centred)
-    values, axes = np.maximum(values[::-1], 0), axes[:, ::-1]
+def _principal_components(centred: Floats) -> tuple[Floats, Floats]:
+    """The axes, as columns, that hold `VARIANCE` of the variance, and the rows along them."""
+    from scipy.linalg import eigh  # unlike NumPy's, it stays in single precision
+
+    wide = centred.shape[0] < centred.shape[1]  # then the rows' Gram matrix is the smaller
+    values, bases = eigh(centred @ centred.T if wide else centred.T @ centred, driver="evd")
+    values = np.maximum(values[::-1], 0)
     count = int((values.cumsum() - values < VARIANCE * values.sum()).sum())
-    values, axes = values[:count], np.ascontiguousarray(axes[:, :count])
-    principal: Floats = centred.T @ (axes / np.sqrt(values)) if wide else axes
-    return principal
+    scales, bases = np.sqrt(values[:count]), np.ascontiguousarray(bases[:, ::-1][:, :count])
+    return (centred.T @ (bases / scales), bases * scales) if wide else (bases, centred @ bases)
