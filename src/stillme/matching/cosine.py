@@ -1,20 +1,20 @@
 """Scoring by plain cosine: to a person's nearest template, or to the mean of their templates."""
 
-from functools import cached_property
+from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
 from stillme.matching.protocol import Holdings, State
-from stillme.matching.tails import Spread, cosine_threshold, spread_between
-from stillme.matching.vectors import group_starts, group_sums, unit
-from stillme.records import Floats, ImpostorTable, Threshold
+from stillme.matching.tails import PlainEvidence, spread_between
+from stillme.matching.vectors import group_means, group_starts, lengths_of
+from stillme.records import Floats, ImpostorTable, Mask, Threshold
 
 
-class CosineMatcher:
-    """A person's score is the best cosine to any vector of their profile."""
-
+class NearestMatcher:
     def __init__(self, profiles: Floats, table: ImpostorTable | None) -> None:
-        self._profiles, self._table = profiles, table
+        self._profiles = profiles
+        self._evidence = cache(lambda: PlainEvidence(table, spread_between(profiles[-1])))
 
     def scores(self, probes: Floats, source: str = "") -> Floats:
         best: Floats = probes @ self._profiles[0].T
@@ -24,12 +24,24 @@ class CosineMatcher:
 
     def threshold(self, rate: float, source: str = "", *, identify: bool = False) -> Threshold:
         layers, people, _ = self._profiles.shape
-        comparisons = layers * (max(people, 1) if identify else 1)
-        return cosine_threshold(rate / comparisons, self._table, self._spread)
+        return self._evidence().threshold(rate / layers / (max(people, 1) if identify else 1))
 
-    @cached_property
-    def _spread(self) -> Spread | None:
-        return spread_between(self._profiles[-1])
+
+class PooledMatcher(NearestMatcher):
+    def __init__(self, profiles: Floats, table: ImpostorTable | None) -> None:
+        super().__init__(profiles, table)
+        self._lengths = lengths_of(profiles[0])
+        self._stretch = 1 / float(self._lengths.min(initial=1))
+
+    def scores(self, probes: Floats, source: str = "") -> Floats:
+        cosines: Floats = super().scores(probes) / self._lengths
+        return cosines
+
+    def threshold(self, rate: float, source: str = "", *, identify: bool = False) -> Threshold:
+        single, spread = super().threshold(rate, identify=identify), self._evidence().spread
+        # What all faces share survives averaging, so strangers are closer to a mean than to a face.
+        shared = max(spread.centre, 0) if spread else 0
+        return replace(single, value=single.value + shared * (self._stretch - 1))
 
 
 class NearestScorer:
@@ -45,8 +57,10 @@ class NearestScorer:
         profiles: Floats = holdings.vectors[rows[starts + np.where(ranks < sizes, ranks, 0)]]
         return profiles
 
-    def matcher(self, profiles: Floats, state: State, table: ImpostorTable | None) -> CosineMatcher:
-        return CosineMatcher(profiles, table)
+    def matcher(
+        self, profiles: Floats, state: State, table: ImpostorTable | None
+    ) -> NearestMatcher:
+        return NearestMatcher(profiles, table)
 
 
 class PooledScorer:
@@ -55,10 +69,13 @@ class PooledScorer:
     name = "pooled"
 
     def summarise(self, holdings: Holdings) -> Floats:
-        rows = holdings.in_use
-        return unit(group_sums(holdings.vectors[rows], holdings.person[rows], holdings.people))[
-            None
-        ]
+        return means_of(holdings, holdings.in_use)[None]
 
-    def matcher(self, profiles: Floats, state: State, table: ImpostorTable | None) -> CosineMatcher:
-        return CosineMatcher(profiles, table)
+    def matcher(self, profiles: Floats, state: State, table: ImpostorTable | None) -> PooledMatcher:
+        return PooledMatcher(profiles, table)
+
+
+def means_of(holdings: Holdings, rows: Mask) -> Floats:
+    """Each person's mean of the marked faces; zero for somebody with none."""
+    vectors = holdings.vectors if rows.all() else holdings.vectors[rows]
+    return group_means(vectors, holdings.person[rows], holdings.people)

@@ -46,6 +46,12 @@ class Holdings(Columns):
     def people(self) -> int:
         return int(self.person[-1]) + 1 if len(self) else 0
 
+    def of(self, people: Integers) -> tuple["Holdings", Integers]:
+        """The faces of these rising people, numbered afresh, and the rows that they came from."""
+        rows = np.flatnonzero(np.isin(self.person, people))
+        theirs = self.take(rows)
+        return replace(theirs, person=np.searchsorted(people, theirs.person)), rows
+
 
 class Matcher(Protocol):
     """Scores and thresholds for one gallery at one moment. Safe to share between threads."""
@@ -64,8 +70,9 @@ class Scorer(Protocol):
     name: str
 
     def summarise(self, holdings: Holdings) -> Floats:
-        """Profiles: k × people × length normalised vectors, all that matching needs of a person.
+        """Profiles: k × people × length, all that matching needs of a person.
 
+        Each vector is a normalised face or a mean of some, so the product of two is a mean cosine.
         A person's profile depends on their own faces alone, so the index can replace one at a
         time. If k varies between calls, the index pads by repeating the first vector.
         """

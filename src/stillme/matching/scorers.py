@@ -3,12 +3,14 @@
 from collections.abc import Callable, Mapping
 
 from stillme.errors import SettingsError
+from stillme.matching.anchored import AnchoredScorer
 from stillme.matching.cosine import NearestScorer, PooledScorer
 from stillme.matching.protocol import Scorer
 
-__all__ = ["SCORERS", "NearestScorer", "PooledScorer", "find_scorer"]
+__all__ = ["SCORERS", "AnchoredScorer", "NearestScorer", "PooledScorer", "find_scorer"]
 
 SCORERS: Mapping[str, Callable[[], Scorer]] = {
+    "anchored": AnchoredScorer,
     "nearest": NearestScorer,
     "pooled": PooledScorer,
 }

@@ -1,68 +1,100 @@
 """How high strangers score: a tail that is known from a table, fitted to a sample, or both."""
 
 from dataclasses import dataclass
-from math import inf, log, sqrt
+from math import inf, sqrt
 from statistics import NormalDist
 
 import numpy as np
 
+from stillme.matching.vectors import evenly, lengths_of
 from stillme.records import Floats, ImpostorTable, Threshold
 
 FEWEST_PEOPLE = 8  # whose faces can stand in for a table
 _MOST_PEOPLE = 400
 _MOST_PRODUCTS = 3e8  # multiplications spent on comparing them
+_NARROWEST = 1e-4
 
 
 def deviations(rate: float) -> float:
-    """How many deviations above their mean `rate` of impostor scores lie.
+    """How many widths above their centre `rate` of impostor scores lie.
 
-    Face scores have a heavier tail than a normal curve: 3.3 at 1e-3 and 4.7 at 1e-5.
+    Faces have a heavier tail than a normal curve, because some people look alike.
+
+    >>> round(deviations(1e-3), 1), round(deviations(1e-5), 1)
+    (3.2, 4.6)
     """
     normal = -NormalDist().inv_cdf(min(max(rate, 1e-300), 0.5))
-    return normal + 0.006 * normal**3
+    return normal + 0.004 * normal**3
 
 
 @dataclass(frozen=True)
 class Spread:
-    """The centre and width of impostor scores, seen between `people` different people."""
+    """The centre and width of impostor scores, as seen in `count` people or sightings."""
 
     centre: float
     width: float
-    people: int
+    count: int = 0
+
+    @classmethod
+    def of_table(cls, table: ImpostorTable) -> "Spread":
+        width = (table.score_at(1e-3) - table.mean) / deviations(1e-3)
+        return cls(table.mean, max(width, _NARROWEST))
+
+    @classmethod
+    def of_scores(cls, scores: Floats, count: int) -> "Spread":
+        """From quantiles, which a few genuine pairs among the impostors hardly move."""
+        low, centre, high = np.quantile(scores, [0.05, 0.5, 0.95]).tolist()
+        width = max(high - centre, (high - low) / 2) / deviations(0.05)
+        return cls(centre, max(width, _NARROWEST), count)
 
     def score_at(self, rate: float) -> float:
         return self.centre + self.width * deviations(rate)
 
+    def widened(self, factor: float) -> "Spread":
+        return Spread(self.centre, self.width * factor, self.count)
 
-def spread_between(vectors: Floats) -> Spread | None:
-    """From one vector of each person. Quantiles ignore somebody who is enrolled twice."""
-    count = min(len(vectors), _MOST_PEOPLE, int(sqrt(_MOST_PRODUCTS / max(vectors.shape[1], 1))))
-    if count < FEWEST_PEOPLE:
+
+def strictest(*spreads: Spread) -> Spread:
+    return max(spreads, key=lambda spread: spread.score_at(1e-4))
+
+
+def spread_between(means: Floats) -> Spread | None:
+    """From one face, or one mean of faces, for each person. None if there are too few."""
+    most = min(_MOST_PEOPLE, int(sqrt(_MOST_PRODUCTS / max(means.shape[1], 1))))
+    sample = means[evenly(len(means), max(most, FEWEST_PEOPLE))]
+    if len(sample) < FEWEST_PEOPLE:
         return None
-    sample = vectors[np.arange(count) * len(vectors) // count]
-    scores = (sample @ sample.T)[np.triu_indices(count, 1)]
-    low, centre, high = np.quantile(scores, [0.05, 0.5, 0.95]).tolist()
-    return Spread(centre, max(high - centre, (high - low) / 2) / deviations(0.05), count)
+    pairs, lengths = np.triu_indices(len(sample), 1), lengths_of(sample)
+    cosines = (sample @ sample.T)[pairs]
+    centre = np.median(cosines)
+    scores = centre + (cosines - centre) / (lengths[pairs[0]] * lengths[pairs[1]])
+    return Spread.of_scores(scores, len(sample))
 
 
-def table_score(table: ImpostorTable, rate: float) -> float:
-    """The table's score at `rate`, along the line between its rows."""
-    if not table.rates[-1] <= rate <= table.rates[0]:
-        return table.score_at(rate)
-    return float(np.interp(-log(rate), -np.log(table.rates), table.scores))
+@dataclass(frozen=True)
+class PlainEvidence:
+    """What is known of plain cosines: the model's table, and scores between enrolled people."""
 
+    table: ImpostorTable | None
+    people: Spread | None
 
-def cosine_threshold(rate: float, table: ImpostorTable | None, site: Spread | None) -> Threshold:
-    """The cosine that `rate` of single comparisons exceed: the stricter of table and site."""
-    if table is None:
-        if site is None:
-            needs = f"the model has no table: enrol {FEWEST_PEOPLE} people or set a threshold"
+    @property
+    def spread(self) -> Spread | None:
+        if self.table is not None:
+            known = Spread.of_table(self.table)
+            return strictest(known, self.people or known)
+        # With nothing to fall back on, allow for the error of a small sample.
+        return self.people and self.people.widened(1 + 2 / self.people.count**0.75)
+
+    def threshold(self, rate: float) -> Threshold:
+        """The cosine that at most `rate` of single comparisons exceed."""
+        spread, table = self.spread, self.table
+        if spread is None:
+            needs = f"the model has no table: enrol {FEWEST_PEOPLE} people, or set a threshold"
             return Threshold(inf, needs, extrapolated=True)
-        doubt = site.width * deviations(rate) * 2 / site.people**0.75
-        evidence = f"scores between {site.people} enrolled people"
-        return Threshold(site.score_at(rate) + doubt, evidence, rate * site.people**2 < 10)
-    value = table.score_at(rate)
-    if site is not None and site.score_at(rate) > value:
-        evidence = f"the model's table, tightened by scores between {site.people} enrolled people"
-        return Threshold(site.score_at(rate), evidence, rate * site.people**2 < 10)
-    return Threshold(value, "the model's table", rate < table.rates[-1])
+        if table is not None and (not spread.count or table.score_at(rate) > spread.score_at(rate)):
+            return Threshold(table.score_at(rate), "the model's table", rate < table.rates[-1])
+        evidence = f"scores between {spread.count} enrolled people"
+        if table is not None:
+            evidence = f"the model's table, tightened by {evidence}"
+        return Threshold(spread.score_at(rate), evidence, rate * spread.count**2 < 10)

@@ -1,6 +1,7 @@
 """Small operations on rows of vectors."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stillme.records import Floats, Integers
 
@@ -26,3 +27,33 @@ def group_sums(vectors: Floats, groups: Integers, count: int) -> Floats:
         rows = starts[sizes > rank] + rank
         sums[groups[rows]] += vectors[rows]
     return sums
+
+
+def group_means(vectors: Floats, groups: Integers, count: int) -> Floats:
+    """The mean of each group's vectors, in any order; zero for a group with none."""
+    if (np.diff(groups) < 0).any():
+        order = np.argsort(groups, kind="stable")
+        vectors, groups = vectors[order], groups[order]
+    means = group_sums(vectors, groups, count)
+    means /= np.maximum(np.bincount(groups, minlength=count), 1).astype(np.float32)[:, None]
+    return means
+
+
+def lengths_of(vectors: Floats) -> Floats:
+    """Never quite zero, so that it is safe to divide by them."""
+    lengths: Floats = np.sqrt(np.maximum(np.einsum("...i,...i->...", vectors, vectors), 1e-12))
+    return lengths
+
+
+def ranks_within(groups: Integers, merit: NDArray[np.floating]) -> Integers:
+    """Each row's place in its group: 0 for the highest merit, and the earlier row on a tie."""
+    order = np.lexsort((-merit, groups))
+    ranks = np.empty(len(groups), np.int64)
+    ranks[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
+    return ranks
+
+
+def evenly(count: int, most: int) -> Integers:
+    """At most `most` of the numbers below `count`, evenly spaced."""
+    taken = min(count, most)
+    return np.arange(taken) * count // max(taken, 1)

@@ -1,0 +1,71 @@
+"""The faces that a survey looks at, and which of them show the same person."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stillme.matching.grouping import group, repeats
+from stillme.matching.protocol import NOBODY
+from stillme.matching.site import Site
+from stillme.matching.vectors import evenly, ranks_within
+from stillme.policies.anchored.situation import Situation
+from stillme.records import Floats, Integers, Mask
+
+_MOST_SIGHTINGS, _MOST_PEOPLE, _MOST_EACH = 1500, 120, 6
+_FALSE_LINKS = 0.1  # that a face may expect in the whole sample
+_GRACE = 0.5  # widths; a face near the limit is not learned, but may still be the person's
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Some people's templates, then the newest distinct sightings of each source."""
+
+    vectors: Floats
+    person: Integers  # NOBODY for a sighting
+    sources: NDArray[np.str_]
+    age: Integers  # how many of its source's sightings are newer
+
+    @classmethod
+    def draw(cls, now: Situation) -> "Sample":
+        held, seen = now.snapshot.holdings, now.snapshot.sightings
+        faces = np.flatnonzero(
+            held.in_use & np.isin(held.person, evenly(held.people, _MOST_PEOPLE))
+        )
+        # A face on probation may be wrong, and would teach the lens to confuse two people.
+        faces = faces[held.vouched[faces] | ~np.isin(held.times[faces], seen.times)]
+        faces = faces[ranks_within(held.person[faces], held.times[faces]) < _MOST_EACH]
+        age = ranks_within(np.unique(seen.sources, return_inverse=True)[1], seen.times)
+        rows = np.argsort(age, kind="stable")[:_MOST_SIGHTINGS]
+        vectors = seen.vectors[rows]
+        rows = rows[~repeats(vectors @ vectors.T, now.same_frame)]
+        return cls(
+            np.vstack([held.vectors[faces], seen.vectors[rows]]),
+            np.concatenate([held.person[faces], np.full(len(rows), NOBODY)]),
+            np.concatenate([np.full(len(faces), ""), seen.sources[rows]]),
+            np.concatenate([np.full(len(faces), -1), age[rows]]),
+        )
+
+    @property
+    def sighted(self) -> Mask:
+        sighted: Mask = self.person == NOBODY
+        return sighted
+
+    def seen_by(self, site: Site, sightings: Mask) -> Floats:
+        return site.see(self.vectors[sightings], self.sources[sightings])
+
+    def identities(self, site: Site, tolerance: float) -> Integers:
+        """Errs towards splitting a person, which harms the lens far less than joining two."""
+        owners, spread = self.person[~self.sighted], site.spread
+        held = len(owners)
+        seen = np.vstack([site.see(self.vectors[:held]), self.seen_by(site, self.sighted)])
+        cosines = seen @ seen.T
+        cosines[:held, :held] = np.where(owners[:, None] == owners, 2, -1e6)  # known for certain
+        labels = group(cosines, spread.score_at(min(_FALSE_LINKS / len(seen), 1e-3)))
+
+        # Where people usually match their own faces far better than this, it is a look-alike.
+        own = labels[held:, None] == labels[:held]
+        score = (cosines[held:, :held] * own).sum(1) / np.maximum(own.sum(1), 1)
+        least = site.likenesses(self.sources[held:]) - tolerance - _GRACE
+        labels[held:] += len(labels) * (own.any(1) & (score < spread.centre + least * spread.width))
+        return np.unique(labels, return_inverse=True)[1]

@@ -1,0 +1,129 @@
+"""Fitting the lens and measuring each source's impostor scores, with no labels."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from stillme.matching.grouping import repeats
+from stillme.matching.lens import SHORT, fit_lens, mean_face
+from stillme.matching.protocol import NOBODY, State
+from stillme.matching.site import Site, Source
+from stillme.matching.tails import Spread, strictest
+from stillme.matching.vectors import group_means, ranks_within
+from stillme.policies.anchored.calibration import impostor_spread
+from stillme.policies.anchored.recipe import Recipe
+from stillme.policies.anchored.sample import Sample
+from stillme.policies.anchored.situation import Situation
+from stillme.records import Floats, Integers, Mask
+
+_SURVEYED = "surveyed"  # the last sighting's id, the sightings and the people at the last survey
+_FEWEST_SIGHTINGS, _FEWEST_IDENTITIES = 20, 12
+_FEWEST_REFERENCES, _MOST_SOURCES = 24, 32
+_RECENT, _PLENTY = 300, 100  # sightings of one source
+_RECENT_NOISE = 0.87  # so few sightings can look this much worse by chance
+_MOST_EACH = 50  # sightings of one person that count as evidence
+
+
+def is_due(now: Situation, state: State) -> bool:
+    """When the evidence or the gallery has grown, or a new source has had its first visitors."""
+    last, sightings, people = state.get(_SURVEYED, np.zeros(3, np.int64)).tolist()
+    seen = now.snapshot.sightings
+    if len(seen) < _FEWEST_SIGHTINGS:
+        return False
+    names, counts = np.unique(seen.sources[seen.ids > last], return_counts=True)
+    busy = names[counts >= _FEWEST_SIGHTINGS]
+    return bool(
+        counts.sum() >= min(max(sightings / 4, 5), 200)
+        or abs(now.snapshot.holdings.people - people) > people / 10
+        or any(name not in now.site.sources for name in busy)
+    )
+
+
+def state_after(now: Situation) -> State:
+    seen = now.snapshot.sightings
+    mark = np.array([seen.ids[-1], len(seen), now.snapshot.holdings.people])
+    return {**now.site.as_state(), _SURVEYED: mark}
+
+
+def survey(now: Situation) -> Site | None:
+    """The site as it is now. None while too few different people have been seen."""
+    sample, site = Sample.draw(now), now.site
+    if sample.sighted.sum() < _FEWEST_SIGHTINGS:
+        return None
+    # Who is who is judged through the last lens. With none yet, a rough one is made first.
+    for _ in range(1 if site.adapted else 2):
+        identities = sample.identities(site, now.recipe.tolerance)
+        if len(np.unique(identities[sample.sighted])) < _FEWEST_IDENTITIES:
+            return None
+        site = _fit(sample, identities, now.recipe)
+    return site
+
+
+def _fit(sample: Sample, identities: Integers, recipe: Recipe) -> Site:
+    shifts, unmeasured = _shifts(sample, identities, recipe), Spread(0, 1)
+
+    def fitted(rows: Mask) -> Site:
+        lens = fit_lens(sample.vectors[rows], identities[rows], within=recipe.within)
+        return Site(lens, unmeasured, {name: Source(shifts[name], unmeasured) for name in shifts})
+
+    site = fitted(np.ones(len(identities), bool))
+    means = group_means(sample.vectors, identities, int(identities.max()) + 1)
+    references = _references(sample, identities, site.see(means))
+    column = np.full(len(means), NOBODY)
+    column[references] = np.arange(len(references))
+
+    # A lens flatters the faces that made it, so each person is scored through one made without them.
+    scores = np.zeros((len(identities), len(references)), np.float32)
+    folds = 8 if sample.vectors.shape[1] <= SHORT else 4
+    for fold in range(folds):
+        left_out = identities % folds == fold
+        if (rows := left_out & sample.sighted).any():
+            others = fitted(~left_out)
+            scores[rows] = others.scores(sample.seen_by(others, rows), means[references])
+
+    def measured(rows: Mask) -> Spread:
+        rows = rows & (
+            ranks_within(np.where(rows, identities, NOBODY), -1.0 * sample.age) < _MOST_EACH
+        )
+        return impostor_spread(scores[rows], column[identities[rows]], recipe.rivalry)
+
+    overall, sources = measured(sample.sighted), {}
+    for name, shift in shifts.items():
+        rows = sample.sighted & (sample.sources == name)
+        own = measured(rows)
+        if own.count < _PLENTY:
+            spread = replace(strictest(own, overall), count=overall.count)
+        else:  # the newest sightings alone are the first to show a replaced camera
+            recent = measured(rows & (sample.age <= max(_RECENT, sample.age[rows].min())))
+            spread = replace(strictest(own, recent.widened(_RECENT_NOISE)), count=own.count)
+        sources[name] = Source(shift, spread)
+    return Site(site.lens, overall, sources)
+
+
+def _shifts(sample: Sample, identities: Integers, recipe: Recipe) -> dict[str, Floats]:
+    """Zero for a source that has seen few people, since its mean would be one of their faces."""
+    names, counts = np.unique(sample.sources[sample.sighted], return_counts=True)
+    busiest = np.argsort(-counts, kind="stable")[:_MOST_SOURCES]
+    centre, shifts = mean_face(sample.vectors, identities), {}
+    for name in names[busiest[counts[busiest] >= _FEWEST_SIGHTINGS]].tolist():
+        rows = np.flatnonzero(sample.sighted & (sample.sources == name))[:_RECENT]
+        people = len(np.unique(identities[rows]))
+        trust = people / (people + 30) if recipe.shifts and people >= _FEWEST_IDENTITIES else 0
+        shifts[name] = trust * (mean_face(sample.vectors[rows], identities[rows]) - centre)
+    return shifts
+
+
+def _references(sample: Sample, identities: Integers, means: Floats) -> Integers:
+    """The enrolled people; in a small gallery, the most often seen strangers stand in too."""
+    members, sizes = np.unique(identities[~sample.sighted]), np.bincount(identities)
+    if len(members) >= _FEWEST_REFERENCES:
+        return members
+    strangers = np.setdiff1d(np.arange(len(sizes)), members)
+    regulars = strangers[np.argsort(-sizes[strangers], kind="stable")]
+    chosen = np.concatenate([members, regulars[: 4 * _FEWEST_REFERENCES]])
+    # One person's faces may have fallen into two groups, which must not both be references.
+    cosines = means[chosen] @ means[chosen].T
+    alike = Spread.of_scores(cosines[np.triu_indices(len(chosen), 1)], len(chosen)).score_at(0.02)
+    keep = ~repeats(cosines, alike)
+    keep[: max(len(members), 3)] = True
+    return chosen[keep][:_FEWEST_REFERENCES]
