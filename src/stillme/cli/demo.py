@@ -43,6 +43,7 @@ def demo(
         tell(
             f"The default model cannot be had: {chosen.fell_back_because}",
             "Running on BSIF instead, the papers' features: no download, but far less accurate.",
+            "It gets a milder camera, and is not fit to guard a door.",
             "",
         )
     with progress_bar("Reading faces") as report:

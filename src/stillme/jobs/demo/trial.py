@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from stillme.gallery import Gallery
-from stillme.jobs.demo.camera import through_cheap_camera
+from stillme.jobs.demo.camera import CHEAP, MILDER, through_cheap_camera
 from stillme.jobs.demo.model import DemoModel
 from stillme.jobs.reading import Reading
 from stillme.records import Face
@@ -102,11 +102,12 @@ def _film(
 ) -> list[_Seen]:
     """Everybody passes the camera once a day."""
     passes = [(person, day) for day in range(len(photos)) for person in people]
-    frames = []
+    reading, frames = Reading(gallery), []
+    camera = MILDER if reading.model.recipe.kind == "bsif" else CHEAP
     for person, day in passes:
         with Image.open(orl_photo(person, photos[day])) as photo:
-            frames.append(through_cheap_camera(photo, random))
-    found = Reading(gallery).photos(frames, limit=1, progress=progress)
+            frames.append(through_cheap_camera(photo, random, camera))
+    found = reading.photos(frames, limit=1, progress=progress)
     return [
         _Seen(_name(person), day, faces[0] if isinstance(faces, list) and faces else None)
         for (person, day), faces in zip(passes, found, strict=True)
