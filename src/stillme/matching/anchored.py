@@ -18,7 +18,7 @@ RIVALRY = 0.6  # how much of somebody else's high score counts against a match
 _POOLED, _ANCHOR, _LOOKS = 0, 1, 2  # layers of a profile
 _MOST_LOOKS = 2
 _LOOK_HANDICAP = 0.3  # widths; pays for the extra comparisons
-_SHORT_LEASH, _LONG_LEASH, _AMPLE = 0.6, 1.8, 6.5  # widths
+_SHORT_LEASH, _LONG_LEASH, _AMPLE = 0.6, 1.9, 6.5  # widths
 _DOUBTED_SIGHTINGS, _MOST_DOUBT = 40, 0.15  # a threshold from n sightings is raised by 40 / n
 _TYPICAL = Spread(0, 0.09)  # scales scores while nothing is known; never makes a threshold
 
@@ -67,7 +67,7 @@ def leash(likeness: float) -> float:
     A long leash is a risk, taken only where people are known to look unlike their anchors.
 
     >>> leash(7.0), leash(5.5), leash(3.0), leash(float("nan"))
-    (0.6, 1.0, 1.8, 0.6)
+    (0.6, 1.0, 1.9, 0.6)
     """
     needed = 0 if isnan(likeness) else _AMPLE - likeness
     return min(max(needed, _SHORT_LEASH), _LONG_LEASH)

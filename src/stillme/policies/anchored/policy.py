@@ -39,7 +39,7 @@ class Anchored:
     def update(self, snapshot: Snapshot, state: State) -> Proposal:
         if not len(snapshot.holdings) or (plain := plain_spread(snapshot)) is None:
             return Proposal()
-        # An operator's fixed threshold is a plain cosine, to which a lens would give another meaning.
+        # An operator's fixed threshold is a plain cosine, which a lens would give another meaning.
         adapts = self.recipe.lens and snapshot.threshold is None
         state = state if adapts else {}
         known = Site.from_state(state, snapshot.holdings.vectors.shape[1])

@@ -16,6 +16,6 @@ class Recipe:
     probation: bool = True  # judge learned faces again while their sightings are kept
     margin: float = 2.0  # widths by which a match must lead everybody else
     tolerance: float = 1.5  # widths that a face may fall short of its source's usual likeness
-    recency: float = 1.0  # 0 weighs a person's sightings evenly; 1 from nothing to double
+    recency: float = 2.0  # how far templates follow a trend; 0 weighs all sightings evenly
     rivalry: float = RIVALRY
     leashed: bool = True

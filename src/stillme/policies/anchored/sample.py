@@ -54,8 +54,11 @@ class Sample:
     def seen_by(self, site: Site, sightings: Mask) -> Floats:
         return site.see(self.vectors[sightings], self.sources[sightings])
 
-    def identities(self, site: Site, tolerance: float) -> Integers:
-        """Errs towards splitting a person, which harms the lens far less than joining two."""
+    def identified(self, site: Site, tolerance: float) -> tuple["Sample", Integers]:
+        """The faces that are not in doubt, and a number for whoever each of them shows.
+
+        It errs towards splitting a person, which harms the lens far less than joining two.
+        """
         owners, spread = self.person[~self.sighted], site.spread
         held = len(owners)
         seen = np.vstack([site.see(self.vectors[:held]), self.seen_by(site, self.sighted)])
@@ -63,9 +66,11 @@ class Sample:
         cosines[:held, :held] = np.where(owners[:, None] == owners, 2, -1e6)  # known for certain
         labels = group(cosines, spread.score_at(min(_FALSE_LINKS / len(seen), 1e-3)))
 
-        # Where people usually match their own faces far better than this, it is a look-alike.
+        # Where people usually match their own faces far better than this, it may be a look-alike.
         own = labels[held:, None] == labels[:held]
         score = (cosines[held:, :held] * own).sum(1) / np.maximum(own.sum(1), 1)
         least = site.likenesses(self.sources[held:]) - tolerance - _GRACE
-        labels[held:] += len(labels) * (own.any(1) & (score < spread.centre + least * spread.width))
-        return np.unique(labels, return_inverse=True)[1]
+        sure = np.ones(len(labels), bool)
+        sure[held:] = ~own.any(1) | ~(score < spread.centre + least * spread.width)
+        kept = Sample(self.vectors[sure], self.person[sure], self.sources[sure], self.age[sure])
+        return kept, np.unique(labels[sure], return_inverse=True)[1]

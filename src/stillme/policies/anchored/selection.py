@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stillme.matching.protocol import NOBODY, Holdings
-from stillme.matching.vectors import ranks_within, unit
+from stillme.matching.vectors import group_means, lengths_of, ranks_within, unit
 from stillme.policies.anchored.attribution import Attribution
 from stillme.policies.anchored.people import People
 from stillme.policies.anchored.situation import Situation
@@ -77,11 +77,15 @@ def _why(alike: int) -> str:
 
 
 def _targets(now: Situation, people: People, rows: Integers, person: Integers) -> Floats:
-    """Each person's mean face, leaning towards their newer sightings."""
-    sightings = now.snapshot.sightings
-    age = (ranks_within(person, sightings.times[rows]) + 0.5) / np.bincount(person)[person]
-    weights = (1 + now.recipe.recency * (1 - 2 * age)).astype(np.float32)
-    return people.means_with(sightings.vectors[rows] * weights[:, None], person)
+    """Each person's mean face. It leans to their newer sightings as far as those show a trend."""
+    sightings, sizes = now.snapshot.sightings, np.bincount(person, minlength=len(people.numbers))
+    age = (ranks_within(person, sightings.times[rows]) + 0.5) / sizes[person]
+    vectors, lean = sightings.vectors[rows], (1 - 2 * age).astype(np.float32)[:, None]
+    trend = lengths_of(group_means(vectors * lean, person, len(sizes))) ** 2
+    scatter = 1 - lengths_of(group_means(vectors, person, len(sizes))) ** 2
+    by_chance = scatter / np.maximum(sizes - 1, 1) / 3
+    real = np.maximum(1 - by_chance / trend, 0).astype(np.float32)[person, None]
+    return people.means_with(vectors * (1 + now.recipe.recency * real * lean), person)
 
 
 class _Pool(NamedTuple):

@@ -52,10 +52,10 @@ def survey(now: Situation) -> Site | None:
         return None
     # Who is who is judged through the last lens. With none yet, a rough one is made first.
     for _ in range(1 if site.adapted else 2):
-        identities = sample.identities(site, now.recipe.tolerance)
-        if len(np.unique(identities[sample.sighted])) < _FEWEST_IDENTITIES:
+        sure, identities = sample.identified(site, now.recipe.tolerance)
+        if len(np.unique(identities[sure.sighted])) < _FEWEST_IDENTITIES:
             return None
-        site = _fit(sample, identities, now.recipe)
+        site = _fit(sure, identities, now.recipe)
     return site
 
 
@@ -72,7 +72,7 @@ def _fit(sample: Sample, identities: Integers, recipe: Recipe) -> Site:
     column = np.full(len(means), NOBODY)
     column[references] = np.arange(len(references))
 
-    # A lens flatters the faces that made it, so each person is scored through one made without them.
+    # A lens flatters the faces that made it, so each is scored through one made without them.
     scores = np.zeros((len(identities), len(references)), np.float32)
     folds = 8 if sample.vectors.shape[1] <= SHORT else 4
     for fold in range(folds):
