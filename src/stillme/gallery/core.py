@@ -174,7 +174,7 @@ def _apply_settings(tx: Transaction, setup: Setup, old: Settings) -> None:
     tx.reload_indexes()
     if (new.max_templates, new.policy) != (old.max_templates, old.policy):
         Edits(tx, setup).choose_again(people.all_ids(tx), "the settings changed")
-    if (new.policy, new.scorer) != (old.policy, old.scorer):
+    if (new.policy, new.scorer, new.threshold) != (old.policy, old.scorer, old.threshold):
         snapshots.rebuild_state(tx, setup)
     if old.keep_crops and not new.keep_crops:
         faces.remove_crops(tx)

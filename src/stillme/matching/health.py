@@ -36,7 +36,7 @@ def confusions(
     profiles: Floats, people: Integers, likeness: Likeness
 ) -> list[tuple[int, int, float]]:
     """Those of `people` who are very like another person, that person, and the cosine."""
-    others, cosines = closest_people(profiles[0, people], profiles[:1], people)
+    others, cosines = closest_people(unit(profiles[0, people]), profiles[:1], people)
     alike = np.flatnonzero(cosines > likeness.sure)
     return [(int(people[row]), int(others[row]), float(cosines[row])) for row in alike]
 

@@ -30,7 +30,7 @@ class Likeness:
             return cls(table)
         mean, deviation, measured = 0.0, _TYPICAL_DEVIATION, len(one_each) >= _ENOUGH_PEOPLE
         if measured:
-            sample = one_each[:SAMPLED_PEOPLE]
+            sample = unit(one_each[:SAMPLED_PEOPLE])
             cosines = (sample @ sample.T)[np.triu_indices(len(sample), 1)]
             mean, deviation = float(cosines.mean()), float(cosines.std())
         scores = tuple(min(mean - deviation * NormalDist().inv_cdf(r), 1.0) for r in _RATES)
@@ -85,9 +85,9 @@ def nearest_cosine(probes: Floats, faces: Floats) -> Floats:
 
 def closest_people(probes: Floats, profiles: Floats, own: Integers) -> tuple[Integers, Floats]:
     """For each probe, the most alike person other than its `own`, and their cosine."""
-    people, cosines = np.full(len(probes), NOBODY), np.full(len(probes), -1, np.float32)
+    people = np.full(len(probes), NOBODY)
     if not profiles.shape[1]:
-        return people, cosines
+        return people, np.full(len(probes), -1, np.float32)
     stride = max(1, _CELLS // profiles.shape[1])
     for start in range(0, len(probes), stride):
         rows = slice(start, start + stride)
@@ -97,8 +97,9 @@ def closest_people(probes: Floats, profiles: Floats, own: Integers) -> tuple[Int
         known = np.flatnonzero(own[rows] != NOBODY)
         block[known, own[rows][known]] = -1
         people[rows] = block.argmax(1)
-        cosines[rows] = block[np.arange(len(block)), people[rows]]
-    return people, cosines
+    # Profiles are means of faces, and shorter than 1.
+    cosines = np.einsum("kij,ij->ki", unit(profiles[:, people]), probes).max(0)
+    return people, np.where(people == own, np.float32(-1), cosines)
 
 
 def earlier_copies(vectors: Floats, level: float) -> Integers:

@@ -188,7 +188,7 @@ def test_somebody_elses_face_needs_force(admin, ada_and_bob, photo, name, person
 
 def test_couriers_are_unknown_at_a_home_of_two(admin, ada_and_bob, photo):
     named = {n for n in range(3, 41) if identified(admin, photo(n))[0]["accepted"]}
-    assert named <= {20}  # a known false accept: SFace finds this photo much like Bob
+    assert not named
 
 
 def test_a_repeated_frame_counts_once(admin, ada_and_bob, photo):

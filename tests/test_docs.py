@@ -1,0 +1,49 @@
+import doctest
+import importlib
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from stillme.records import Settings
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+WITH_EXAMPLES = [
+    ".".join(path.relative_to(ROOT / "src").with_suffix("").parts).removesuffix(".__init__")
+    for path in sorted((ROOT / "src").rglob("*.py"))
+    if ">>> " in path.read_text()
+]
+
+
+def test_the_readmes_example_runs(models, orl, tmp_path, monkeypatch, capsys):
+    (example,) = re.findall(r"```python\n(.*?)```", PAGES[0].read_text(), re.DOTALL)
+    for name, photo in {"ada": orl(1, 1), "door": orl(1, 3), "lobby": orl(2, 1)}.items():
+        shutil.copy(photo, tmp_path / f"{name}.jpg")
+    monkeypatch.chdir(tmp_path)
+    exec(example, {})
+    welcome, stranger, lesson = capsys.readouterr().out.splitlines()
+    assert (welcome, lesson) == ("Welcome, Ada", "learned a face of Ada")
+    assert stranger.startswith("unknown Box(")
+
+
+@pytest.mark.parametrize("module", WITH_EXAMPLES)
+def test_examples_in_docstrings_run(module):
+    result = doctest.testmod(importlib.import_module(module))
+    assert result.attempted and not result.failed
+
+
+def test_links_lead_somewhere():
+    broken = [
+        (page.name, target)
+        for page in PAGES
+        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+        if not (page.parent / target).exists()
+    ]
+    assert not broken
+
+
+def test_every_setting_is_documented():
+    page = (ROOT / "docs" / "library.md").read_text()
+    assert not [name for name in vars(Settings()) if f"`{name}`" not in page]
