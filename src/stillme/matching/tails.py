@@ -86,14 +86,26 @@ class PlainEvidence:
         # With nothing to fall back on, allow for the error of a small sample.
         return self.people and self.people.widened(1 + 2 / self.people.count**0.75)
 
+    @property
+    def caution(self) -> float:
+        """A table comes from a mild population, so it is read at a rate this many times lower.
+
+        That eases as more enrolled people show what the site's own population is like.
+        """
+        if self.table is None:
+            return 1
+        return 1 + 4 * FEWEST_PEOPLE / (self.people.count if self.people else FEWEST_PEOPLE)
+
     def threshold(self, rate: float) -> Threshold:
         """The cosine that at most `rate` of single comparisons exceed."""
-        spread, table = self.spread, self.table
+        spread, table, rate = self.spread, self.table, rate / self.caution
         if spread is None:
             needs = f"the model has no table: enrol {FEWEST_PEOPLE} people, or set a threshold"
             return Threshold(inf, needs, extrapolated=True)
         if table is not None and (not spread.count or table.score_at(rate) > spread.score_at(rate)):
-            return Threshold(table.score_at(rate), "the model's table", rate < table.rates[-1])
+            return Threshold(
+                table.score_at(rate), "the model's table, read strictly", rate < table.rates[-1]
+            )
         evidence = f"scores between {spread.count} enrolled people"
         if table is not None:
             evidence = f"the model's table, tightened by {evidence}"

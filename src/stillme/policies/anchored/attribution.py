@@ -98,7 +98,7 @@ def _bars(
     usual = min(((~held.vouched).sum() + len(matched) + 1) / held.people, snapshot.max_templates)
     passers_by = groups + len(snapshot.sightings) - len(listed.rows)
     rates = np.minimum(_BY_CHANCE * (usual + own) / passers_by, _LOOSEST)
-    rates *= min(snapshot.false_accept_rate / _USUAL_RATE, 1)
+    rates *= min(snapshot.false_accept_rate / _USUAL_RATE, 1) / (1 if now.adapted else now.caution)
     bars = np.array([deviations(rate) for rate in rates.tolist()], np.float32)
     if snapshot.threshold is not None:
         bars = np.maximum(bars, (snapshot.threshold - spread.centre) / spread.width)

@@ -15,7 +15,7 @@ from stillme.policies.anchored.recipe import Recipe
 from stillme.policies.anchored.review import doubtful
 from stillme.policies.anchored.search import shortlist
 from stillme.policies.anchored.selection import pinned, select
-from stillme.policies.anchored.situation import Situation, plain_spread
+from stillme.policies.anchored.situation import Situation
 from stillme.policies.anchored.span import shortened
 from stillme.policies.base import herd
 from stillme.policies.protocol import Proposal, Snapshot
@@ -37,13 +37,12 @@ class Anchored:
         self.scorer: Scorer = AnchoredScorer(self.recipe.rivalry, self.recipe.leashed)
 
     def update(self, snapshot: Snapshot, state: State) -> Proposal:
-        if not len(snapshot.holdings) or (plain := plain_spread(snapshot)) is None:
-            return Proposal()
         # An operator's fixed threshold is a plain cosine, which a lens would give another meaning.
         adapts = self.recipe.lens and snapshot.threshold is None
         state = state if adapts else {}
-        known = Site.from_state(state, snapshot.holdings.vectors.shape[1])
-        now, restore = shortened(Situation(snapshot, self.recipe, plain, known))
+        if not len(snapshot.holdings) or not (now := Situation.of(snapshot, self.recipe, state)):
+            return Proposal()
+        now, restore = shortened(now)
         if surveyed := adapts and survey.is_due(now, state):
             now = replace(now, adapted=survey.survey(now))
 

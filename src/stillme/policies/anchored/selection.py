@@ -40,7 +40,8 @@ def select(now: Situation, people: People, found: Attribution, credible: Mask) -
     doubtful = ~faces.vouched & (fit < _KEEP) & np.isin(faces.person, faces.person[pins])
 
     sure = (found.score > found.bar + _SURE) & (found.lead > now.recipe.margin)
-    offers = np.flatnonzero(credible & sure & found.permitted)
+    visited = np.isin(found.person, found.person[now.snapshot.sightings.fresh[found.rows]])
+    offers = np.flatnonzero(credible & sure & visited & found.permitted)
     offers = offers[np.argsort(found.person[offers], kind="stable")]
     vectors = now.snapshot.sightings.vectors[found.rows[offers]]
     offered, targets = site.see(vectors), unit(site.lens.apply(targets))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from stillme.matching.anchored import anchors
 from stillme.matching.lens import Lens
+from stillme.matching.protocol import State
 from stillme.matching.site import Site
 from stillme.matching.tails import PlainEvidence, Spread, deviations, spread_between
 from stillme.matching.vectors import evenly
@@ -18,7 +19,21 @@ class Situation:
     snapshot: Snapshot
     recipe: Recipe
     plain: Spread  # of impostors' plain cosines
+    caution: float  # how many times stricter a rate is taken while there is no lens
     adapted: Site | None = None
+
+    @classmethod
+    def of(cls, snapshot: Snapshot, recipe: Recipe, state: State) -> "Situation | None":
+        """None while there is nothing to judge a cosine by."""
+        held = snapshot.holdings
+        some, _ = held.of(evenly(held.people, _SAMPLED_PEOPLE))
+        evidence = PlainEvidence(snapshot.table, spread_between(anchors(some)))
+        plain = evidence.spread
+        if plain is None and snapshot.threshold is not None:
+            width = max(snapshot.threshold, 0.01) / deviations(snapshot.false_accept_rate)
+            plain = Spread(0, width)
+        known = Site.from_state(state, held.vectors.shape[1])
+        return plain and cls(snapshot, recipe, plain, evidence.caution, known)
 
     @property
     def site(self) -> Site:
@@ -28,12 +43,3 @@ class Situation:
     def same_frame(self) -> float:
         """The plain cosine above which two faces are frames of one burst."""
         return 1 - 0.06 * (1 - self.plain.centre)
-
-
-def plain_spread(snapshot: Snapshot) -> Spread | None:
-    """None while there is nothing to judge a cosine by."""
-    some, _ = snapshot.holdings.of(evenly(snapshot.holdings.people, _SAMPLED_PEOPLE))
-    spread = PlainEvidence(snapshot.table, spread_between(anchors(some))).spread
-    if spread is None and snapshot.threshold is not None:
-        return Spread(0, max(snapshot.threshold, 0.01) / deviations(snapshot.false_accept_rate))
-    return spread
