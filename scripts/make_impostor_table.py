@@ -15,11 +15,14 @@ from PIL import Image
 
 from stillme.matching.vectors import unit
 from stillme.vision import PHOTO_SUFFIXES, FaceReader, find_model
+from stillme.vision.crops import Cutout
 from stillme.vision.weights import DATA
 
 MISFILED = 0.3  # cosine to the mean of the folder's other photos
 SAME_PERSON = 0.7  # cosine between two folders' photos
 LEAST_PAIRS = 30  # beyond a quantile, for it to be listed
+# Nobody says how tightly a photo was cropped, so that table is the strictest over these boxes.
+TIGHTNESS = (0.85, 1.0, 1.3)
 RATES = [0.5, 0.4, 0.3, 0.2, 0.15] + [
     float(f"{step}e-{power}") for power in range(2, 9) for step in (10, 7, 5, 3, 2, 1.5)
 ]
@@ -36,6 +39,11 @@ def central_faces(reader, paths):
             centre = np.array(image.size) / 2
         faces.append(min(found, key=lambda face: np.hypot(*(face.landmarks[2] - centre))))
     return faces
+
+
+def cropped_faces(reader, faces, share):
+    cutouts = (Cutout.decode(face.crop) for face in faces)
+    return [reader.read(each.picture.crop(each.face_region(share)))[0] for each in cutouts]
 
 
 def impostor_pairs(vectors, people):
@@ -80,12 +88,12 @@ def main(argv: list[str] | None = None) -> None:
         spec, rows = find_model(name), []
         for cropped in (False, True):
             reader = FaceReader(spec, cropped=cropped, threads=1)
-            if cropped:  # the detector's boxes stand in for photos that come cropped
-                vectors = reader.embed_crops([face.crop for face in faces])
+            if cropped:
+                readings = (cropped_faces(reader, faces, share) for share in TIGHTNESS)
             else:
-                read = faces if name == "sface" else central_faces(reader, paths)
-                vectors = np.stack([face.vector for face in read])
-            row = table(unit(vectors), pairs)
+                readings = [faces if name == "sface" else central_faces(reader, paths)]
+            tables = [table(unit(np.stack([f.vector for f in read])), pairs) for read in readings]
+            row = max(tables, key=lambda each: sum(each["scores"]))
             rows.append(f' "{spec.signature(cropped)}": {json.dumps(row)}')
             print(name, "cropped" if cropped else "detected", row["pairs"], "pairs", flush=True)
         (arguments.out / f"{Path(name).stem}.json").write_text("{\n" + ",\n".join(rows) + "\n}\n")
