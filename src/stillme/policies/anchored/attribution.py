@@ -17,7 +17,7 @@ from stillme.records import Floats, Integers, Mask
 _BLOCK = 1600  # sightings grouped at once
 _ROUNDS = 3
 _BY_CHANCE = 0.05  # of the groups that reach a person's bar; the other checks remove most of them
-_LOOSEST, _USUAL_RATE = 0.005, 0.001
+_LOOSEST, _USUAL_RATE = 0.002, 0.001
 
 
 @dataclass(frozen=True)
