@@ -115,6 +115,7 @@ def test_reembed_resumes_and_switches_only_when_complete(gallery, location, mode
     with Gallery(location, model="bsif") as moved:
         assert len(moved.templates("s2")[0].vector) == 36_864
         assert moved.identify(orl(2, 1))[0].person == "s2"
+        assert moved.enroll("s2", orl(2, 1)).added == 0
 
 
 def test_reembed_does_not_drop_enrolled_faces_unasked(models, orl, crowd):

@@ -135,3 +135,40 @@ def test_the_key_can_be_set_changed_and_removed(gallery, location, crowd):
         with Gallery(location, key=new) as reopened:
             np.testing.assert_allclose(reopened.scores(probes), scores, atol=1e-6)
             assert reopened.template_crop(1) == crop
+
+
+def test_a_removed_face_leaves_no_copy_for_undo(folder, crowd):
+    with Gallery(folder / "g.db") as gallery:
+        crowd.enroll(gallery, "Ada")
+        sighting = gallery.verify("Ada", face := crowd.face("Ada", 0.3)).sighting
+        assert gallery.update().learned
+        gallery.remove_faces([gallery.confirm(sighting, "Ada").learned[0].template])
+        gallery.undo()
+        assert not found(folder, pieces([face]))
+
+
+def test_a_confirmed_sighting_is_erased_as_the_confirmed_persons(folder, crowd):
+    with Gallery(folder / "g.db") as gallery:
+        crowd.enroll(gallery, "Ada", "twin")
+        gallery.confirm(gallery.identify(face := crowd.face("Ada"))[0].sighting, "twin")
+        assert gallery.sightings("Ada") == []
+        gallery.reset("twin")
+        gallery.forget("twin")
+        assert not found(folder, pieces([face]))
+
+
+@pytest.mark.parametrize("people", [4, 12])
+def test_vectors_that_all_lean_one_way_are_still_told_apart(crowd, people):
+    gallery, names = Gallery(":memory:", model="external:leaning"), [*map(str, range(people))]
+
+    def vector(name):
+        return crowd.vector(name) + 2
+
+    for name in names:
+        gallery.enroll(name, np.stack([vector(name) for _ in range(8)]))
+    with pytest.raises(errors.SomebodyElseError):
+        gallery.enroll("1", vector("a namesake"))
+    for name in names * 5:
+        gallery.identify(vector(name))
+    gallery.forget("0")
+    assert 2.5 * (people - 1) < len(gallery.sightings()) <= 5 * (people - 1)

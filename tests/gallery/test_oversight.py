@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from stillme import Gallery, errors
+from stillme.policies.fifo import Fifo
+from stillme.store import faces
 from tests.support.galleries import START, template_ids
 
 
@@ -146,3 +148,58 @@ def test_an_unknown_sighting_is_named(taught, sighting):
     for call in (taught.reject, taught.sighting, lambda s: taught.confirm(s, "Ada")):
         with pytest.raises(errors.NotFoundError, match=str(sighting)):
             call(sighting)
+
+
+def vouch_daily(gallery, crowd, face, name):
+    for day in range(4):
+        match = gallery.identify(crowd.vector(face, 0.4), at=START + timedelta(days=day))[0]
+        gallery.vouch(match.sighting, name)
+    return gallery.update()
+
+
+def test_a_device_cannot_overrule_a_rejection(gallery, crowd):
+    crowd.enroll(gallery, "Ada")
+    gallery.reject(gallery.verify("Ada", crowd.vector("thief", 0.4)).sighting)
+    assert not vouch_daily(gallery, crowd, "thief", "Ada").learned
+    assert not gallery.verify("Ada", crowd.vector("thief"))
+
+
+def test_vouching_for_somebody_without_a_face_stops_no_update(gallery, crowd):
+    crowd.enroll(gallery, "Ada")
+    gallery.add_person("Bo")
+    crowd.visit(gallery, "Ada", times=3)
+    assert {change.person for change in vouch_daily(gallery, crowd, "Bo", "Bo").learned} == {"Ada"}
+
+
+@pytest.mark.parametrize("ruling", ["reset", "confirm"])
+def test_a_ruling_made_while_the_policy_thinks_stands(location, crowd, ruling):
+    class Interrupted(Fifo):
+        def update(self, snapshot, state):
+            operator.reset("Ada") if ruling == "reset" else operator.confirm(seen.sighting, "Bo")
+            return super().update(snapshot, state)
+
+    with Gallery(location, policy=Interrupted()) as gallery, Gallery(location) as operator:
+        crowd.enroll(gallery, "Ada", "Bo")
+        (seen,) = crowd.visit(gallery, "Ada")
+        assert not gallery.update().learned
+        assert len(gallery.templates("Ada")) == 1
+
+
+def test_confirming_lifts_a_mistaken_rejection(gallery, crowd):
+    crowd.enroll(gallery, "Ada")
+    (seen,) = crowd.visit(gallery, "Ada")
+    gallery.reject(seen.sighting)
+    assert "after all" in gallery.confirm(seen.sighting, "Ada").dropped[0].reason
+
+
+def test_any_rejection_can_be_undone_and_old_ones_give_way(crowd):
+    gallery = Gallery(":memory:")
+    first, _ = gallery.enroll("Ada", crowd.vector("Ada"), crowd.vector("Ada")).faces
+    for n in range(55):
+        gallery.reject(gallery.verify("Ada", crowd.vector(f"stranger {n}")).sighting)
+    gallery.reject(template=first)
+    gallery.undo()
+    assert gallery.person("Ada").enrolled == 2
+    gallery.purge()
+    with gallery.store.read() as tx:
+        assert len(faces.bars(tx).ids) == 50

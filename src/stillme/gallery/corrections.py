@@ -10,7 +10,7 @@ from stillme.store import Transaction, faces, sightings
 from stillme.store.faces import NewFace
 from stillme.store.schema import Standing
 
-MAX_CONFIRMED, MAX_REJECTED = 12, 50  # a person; the oldest give way
+MAX_CONFIRMED = 12  # a person; the oldest give way
 
 
 def find_sighting(tx: Transaction, sighting: int) -> NewFace:
@@ -26,7 +26,10 @@ def confirm_sighting(
     edits: Edits, sighting: int, person: int, likeness: Likeness, reason: str
 ) -> None:
     tx, face = edits.tx, find_sighting(edits.tx, sighting)
-    sightings.settle(tx, [sighting], reviewed=True)
+    sightings.attribute(tx, sighting, person)
+    earlier = faces.made_from(tx, sighting)
+    for bar in earlier.ids[(earlier.people == person) & (earlier.standings == Standing.REJECTED)]:
+        edits.lift_rejection(person, int(bar), "it was confirmed after all")
     for template in faces.describe(tx, sighting_id=sighting):
         owner = faces.owner(tx, template.id)
         if owner != person:
@@ -78,4 +81,3 @@ def _withdraw_lessons(edits: Edits, person: int, rejected: np.ndarray, likeness:
     for row in np.flatnonzero(taught & ~held.vouched).tolist():
         edits.move(person, held, row, Standing.DROPPED, "it resembles a rejected face")
     edits.repair([person], "a face was rejected")
-    faces.keep_newest_rejected(edits.tx, person, MAX_REJECTED)

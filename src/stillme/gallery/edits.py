@@ -47,6 +47,10 @@ class Edits:
         before = Standing.TEMPLATE if held.in_use[row] else Standing.RESERVE
         self._moves.append(Step(person, int(held.ids[row]), None, int(before), int(to), reason))
 
+    def lift_rejection(self, person: int, face: int, reason: str) -> None:
+        standings = int(Standing.REJECTED), int(Standing.DROPPED)
+        self._moves.append(Step(person, face, None, *standings, reason))
+
     def take_out_of_use(self, person: int, held: Holdings, row: int, reason: str) -> None:
         to = Standing.RESERVE if held.vouched[row] else Standing.DROPPED
         self.move(person, held, row, to, reason)

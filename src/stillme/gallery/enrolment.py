@@ -18,7 +18,7 @@ from stillme.errors import (
 )
 from stillme.gallery.core import Core
 from stillme.gallery.edits import Edits
-from stillme.gallery.samples import Sample, faces_in, normalised
+from stillme.gallery.samples import Sample, faces_in, normalised, split_vectors
 from stillme.gallery.screening import MAX_ENROLLED, Applicant, by_name, screen
 from stillme.gallery.setup import Setup
 from stillme.matching.protocol import NOBODY
@@ -47,6 +47,7 @@ class Enrolling(Core):
         that is poor, or that seems to be somebody else's.
         """
         name, dumped = clean_name(name), None if details is None else dump_details(details)
+        samples = tuple(row for sample in samples for row in split_vectors(sample))
         if not samples:
             raise EnrolmentError(f"enrolling {name} needs at least one photo or vector")
         if len(samples) > MAX_ENROLLED:
@@ -81,7 +82,7 @@ class Enrolling(Core):
         They are committed a thousand at a time, and running them again adds nothing.
         """
         outcomes: list[Enrolment] = []
-        remaining = iter(entries)
+        remaining = iter(entries.items() if isinstance(entries, Mapping) else entries)
         while chunk := list(islice(remaining, _CHUNK)):
             outcomes += self._enroll_chunk(chunk, force)
         return outcomes

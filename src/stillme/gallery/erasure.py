@@ -29,7 +29,9 @@ class Erasing(Core):
                 seen = buffer.vectors[buffer.accepted & (buffer.subjects == person)]
                 traces |= likeness.resembling(buffer.vectors, held.vectors, seen)
                 known_faces.append(held.vectors)
-            sightings.remove(tx, [*buffer.ids[traces].tolist(), *sightings.linked_to(tx, ids)])
+            named = [sighting for person in ids for sighting in faces.own_sightings(tx, person)]
+            named += sightings.linked_to(tx, ids)
+            sightings.remove(tx, [*buffer.ids[traces].tolist(), *named])
             people.remove(tx, ids)
             if known_faces:
                 _erase_copies(tx, setup, known_faces, likeness)
@@ -42,8 +44,10 @@ class Erasing(Core):
         with self._write() as tx:
             ids = [checked_id(template, "template") for template in templates]
             owners = {faces.owner(tx, face) for face in ids}
-            sightings.remove(tx, [s for s in faces.sightings_of(tx, ids).values() if s])
-            faces.remove(tx, ids)
+            origins = [sighting for sighting in faces.sightings_of(tx, ids).values() if sighting]
+            copies = [face for s in origins for face in faces.made_from(tx, s).ids.tolist()]
+            sightings.remove(tx, origins)
+            faces.remove(tx, ids + copies)
             for person in owners:
                 if not faces.count(tx, person_id=person, origin="enrolled"):
                     faces.remove_all(tx, person)

@@ -8,7 +8,7 @@ import numpy as np
 from stillme.gallery import snapshots
 from stillme.gallery.core import Core
 from stillme.gallery.corrections import confirm_sighting
-from stillme.gallery.edits import Edits
+from stillme.gallery.edits import Edits, each_person
 from stillme.gallery.setup import Setup
 from stillme.matching.protocol import NOBODY
 from stillme.matching.vectors import unit
@@ -16,7 +16,7 @@ from stillme.policies import vouching
 from stillme.policies.checks import check_proposal
 from stillme.policies.protocol import Hold, Proposal, Snapshot
 from stillme.records import Change, Update
-from stillme.store import Header, Transaction, history, people, sightings, states
+from stillme.store import Header, Transaction, faces, history, people, sightings, states
 from stillme.store.faces import Step
 from stillme.store.schema import Standing
 from stillme.store.sightings import Buffer
@@ -79,8 +79,13 @@ class Learning(Core):
         changes: list[Change] = []
         with self._write() as tx:
             vouched, likeness = sightings.buffer(tx, vouched_only=True), self._likeness(tx)
-            for person, name in people.names(tx, vouched.vouched.tolist()).items():
-                theirs = vouched.take(vouched.vouched == person)
+            names, bars = people.names(tx, vouched.vouched.tolist()), faces.bars(tx)
+            for person, held in each_person(tx, names):
+                theirs, name = vouched.take(vouched.vouched == person), names[person]
+                # What an operator rejected or undid, only an operator brings back.
+                theirs = theirs.take(
+                    ~snapshots.barred_for(person, held, theirs.vectors, bars, likeness)
+                )
                 group = theirs.ids[vouching.supported(theirs.vectors, theirs.times, likeness)]
                 if len(group) and dry_run:
                     changes.append(Change(name, _VOUCHED, int(group[0])))
@@ -146,8 +151,9 @@ def _commit(
     tx: Transaction, setup: Setup, before: Header, snapshot: Snapshot, proposal: Proposal
 ) -> Update:
     ids, held, seen = snapshot.person_ids.tolist(), snapshot.holdings, snapshot.sightings.ids
-    lessons = sightings.as_faces(tx, [int(seen[s.sighting]) for s in proposal.learn], "learned")
-    # People who were changed meanwhile, or whose sighting has gone, wait for the next update.
+    wanted = sightings.undecided(tx, [int(seen[s.sighting]) for s in proposal.learn], to_learn=True)
+    lessons = sightings.as_faces(tx, sorted(wanted), "learned")
+    # People who were changed meanwhile, or whose sighting was ruled on, wait for the next update.
     stale = {person for person, _ in people.changed_since(tx, before.revision)}
     stale |= {ids[s.person] for s in proposal.learn if seen[s.sighting] not in lessons}
     edits = Edits(tx, setup)
@@ -165,8 +171,12 @@ def _commit(
             edits.move(owner, held, row, Standing.TEMPLATE, reason)
     edits.save()
     sightings.settle(tx, [s.sighting or 0 for s in edits.steps if s.before is None])
-    holds = _held_steps(snapshot, proposal.hold)
-    sightings.hold(tx, holds, [float(hold.usefulness) for hold in proposal.hold])
+    unruled = sightings.undecided(
+        tx, [int(seen[h.sighting]) for h in proposal.hold], to_learn=False
+    )
+    doubts = [hold for hold in proposal.hold if seen[hold.sighting] in unruled]
+    holds = _held_steps(snapshot, doubts)
+    sightings.hold(tx, holds, [float(hold.usefulness) for hold in doubts])
     edits.steps += holds
     states.save(tx, proposal.state)
     tx.header.seen_through = before.last_sighting

@@ -46,7 +46,7 @@ class Recognising(Core):
 
     def scores(self, samples: Iterable[Sample], *, source: str | None = None) -> Floats:
         """Samples × `names`: the scores that decisions use. A photo counts by its largest face."""
-        if isinstance(samples, str | bytes):
+        if isinstance(samples, str | bytes) or not isinstance(samples, Iterable):
             raise InputError("`scores` takes a list of samples, not one")
         reader, found = self._current_setup().reader, []
         for number, sample in enumerate(samples, 1):

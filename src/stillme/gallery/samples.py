@@ -26,8 +26,14 @@ _LAST_MOMENT = 253_402_214_400  # the last day that a datetime can hold
 
 def is_photo(sample: Sample) -> bool:
     if isinstance(sample, np.ndarray):
-        return sample.ndim > 1 and not (sample.ndim == 2 and len(sample) == 1)
+        return sample.ndim > 2 or (sample.ndim == 2 and sample.dtype.kind != "f")
     return not isinstance(sample, Face | list | tuple)
+
+
+def split_vectors(sample: Sample) -> list[Sample]:
+    """A matrix of floats is a sample for each row."""
+    rows = isinstance(sample, np.ndarray) and sample.ndim == 2 and not is_photo(sample)
+    return list(np.asarray(sample)) if rows else [sample]
 
 
 def faces_in(sample: Sample, reader: FaceReader, limit: int | None = None) -> list[Face]:

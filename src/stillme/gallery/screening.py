@@ -41,7 +41,8 @@ class Applicant:
 
     @cached_property
     def digest(self) -> str:
-        return hashlib.sha256(self.vector.tobytes()).hexdigest()[:32]
+        """Of the crop where there is one, as that stays the same under another model."""
+        return hashlib.sha256(self.face.crop or self.vector.tobytes()).hexdigest()[:32]
 
     @property
     def waiting(self) -> bool:
@@ -63,8 +64,8 @@ def screen(
     held = dict(each_person(tx, {a.person for a in applicants} - {NOBODY}))
     for group in by_name(applicants):
         _find_repeats(group, held.get(group[0].person))
+    _find_exact_copies(tx, applicants, force)
     if not force:
-        _refuse_exact_copies(tx, applicants)
         if view is not None:
             _refuse_other_peoples(tx, applicants, view, held)
         _refuse_shared_photos(applicants, likeness)
@@ -102,12 +103,14 @@ def _taken(applicant: Applicant, owner: str) -> SomebodyElseError:
     )
 
 
-def _refuse_exact_copies(tx: Transaction, applicants: list[Applicant]) -> None:
-    holders = faces.by_digest(tx, [a.digest for a in applicants if a.waiting])
+def _find_exact_copies(tx: Transaction, applicants: list[Applicant], force: bool) -> None:
+    copies = faces.by_digest(tx, [a.digest for a in applicants if a.waiting])
     for applicant in applicants:
-        if applicant.waiting and applicant.digest in holders:
-            owner = holders[applicant.digest]
-            applicant.error = _taken(applicant, people.names(tx, [owner])[owner])
+        if applicant.waiting and (holders := copies.get(applicant.digest)):
+            applicant.face_id = holders.get(applicant.person)
+            if applicant.face_id is None and not force:
+                owner = min(holders)
+                applicant.error = _taken(applicant, people.names(tx, [owner])[owner])
 
 
 def _refuse_other_peoples(
@@ -143,7 +146,7 @@ def _refuse_shared_photos(applicants: list[Applicant], likeness: Likeness) -> No
 
 
 def _refuse_strays(group: list[Applicant], theirs: Holdings | None, likeness: Likeness) -> None:
-    if not likeness.measured or (theirs is None and len(group) == 1):
+    if theirs is None and (len(group) == 1 or not likeness.measured):
         return
     new = _vectors(group)
     for row in np.flatnonzero(likeness.strays(new[:0] if theirs is None else theirs.vectors, new)):

@@ -13,7 +13,7 @@ from stillme.matching.protocol import NOBODY, Columns, Holdings
 from stillme.matching.vectors import group_starts
 from stillme.policies.bars import barred
 from stillme.policies.protocol import Sightings, Snapshot
-from stillme.records import Integers
+from stillme.records import Floats, Integers, Mask
 from stillme.store import Transaction, faces, people, sightings, states
 from stillme.store.schema import Standing
 from stillme.store.sightings import Buffer
@@ -67,6 +67,16 @@ def _in_grey(crop: Callable[[int], bytes | None]) -> Callable[[int], NDArray[np.
     return lambda row: None if (stored := crop(row)) is None else grey_face(stored)
 
 
+def barred_for(
+    person: int, held: Holdings, vectors: Floats, bars: faces.Vectors, likeness: Likeness
+) -> Mask:
+    rejected, undone = (
+        bars.vectors[(bars.people == person) & (bars.standings == standing)]
+        for standing in (Standing.REJECTED, Standing.UNDONE)
+    )
+    return barred(vectors, held.vectors[held.vouched], rejected, undone, likeness)
+
+
 def _barred_pairs(
     tx: Transaction, setup: Setup, ids: Integers, holdings: Holdings, buffer: Buffer
 ) -> Iterator[tuple[int, int]]:
@@ -74,9 +84,5 @@ def _barred_pairs(
     owners = rows_of(ids, bars.people)
     for person in set(owners.tolist()) - {NOBODY}:
         theirs = holdings.take(slice(*np.searchsorted(holdings.person, [person, person + 1])))
-        rejected, undone = (
-            bars.vectors[(owners == person) & (bars.standings == standing)]
-            for standing in (Standing.REJECTED, Standing.UNDONE)
-        )
-        mask = barred(buffer.vectors, theirs.vectors[theirs.vouched], rejected, undone, likeness)
+        mask = barred_for(int(ids[person]), theirs, buffer.vectors, bars, likeness)
         yield from ((row, person) for row in np.flatnonzero(mask).tolist())

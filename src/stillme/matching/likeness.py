@@ -6,11 +6,12 @@ from statistics import NormalDist
 import numpy as np
 
 from stillme.matching.protocol import NOBODY
+from stillme.matching.tails import FEWEST_PEOPLE
 from stillme.matching.vectors import unit
 from stillme.records import Floats, ImpostorTable, Integers, Mask
 
 SAME_VECTOR = 0.999
-_ENOUGH_PEOPLE, SAMPLED_PEOPLE = 20, 200
+SAMPLED_PEOPLE = 200
 _RATES = (0.5, 1e-1, 1e-2, 3e-3, 1e-3, 1e-4, 1e-5)
 _TYPICAL_DEVIATION = 0.1  # of impostors' cosines, for face embeddings of 128 to 512 values
 _CELLS = 2**24  # of a matrix of cosines held at once
@@ -28,11 +29,13 @@ class Likeness:
         """From the model's table, or else from one vector for each person."""
         if table is not None:
             return cls(table)
-        mean, deviation, measured = 0.0, _TYPICAL_DEVIATION, len(one_each) >= _ENOUGH_PEOPLE
-        if measured:
-            sample = unit(one_each[:SAMPLED_PEOPLE])
-            cosines = (sample @ sample.T)[np.triu_indices(len(sample), 1)]
+        sample = unit(one_each[:SAMPLED_PEOPLE])
+        cosines = (sample @ sample.T)[np.triu_indices(len(sample), 1)]
+        if measured := len(sample) >= FEWEST_PEOPLE:
             mean, deviation = float(cosines.mean()), float(cosines.std())
+        else:  # guess low, which erases more and refuses less
+            mean = max(float(cosines.min()), 0.0) if len(cosines) else 0.0
+            deviation = _TYPICAL_DEVIATION * (1 - mean)
         scores = tuple(min(mean - deviation * NormalDist().inv_cdf(r), 1.0) for r in _RATES)
         return cls(ImpostorTable(_RATES, scores, mean, deviation), measured)
 
@@ -50,7 +53,16 @@ class Likeness:
 
     @property
     def same_photo(self) -> float:
-        return 1 - (1 - self.sure) / 5 if self.measured else SAME_VECTOR
+        return min(1 - (1 - self.sure) / 5, SAME_VECTOR) if self.measured else SAME_VECTOR
+
+    def to_mean(self, probes: Floats, faces: Floats) -> Floats:
+        """Likeness to the mean face, on the scale of single pairs.
+
+        Normalising a mean stretches what all faces share too, so that part is left out of it.
+        """
+        mean, shared = faces.mean(0), np.float32(self.table.mean)
+        likeness: Floats = shared + (probes @ mean - shared) / max(np.linalg.norm(mean), 1e-6)
+        return likeness
 
     def strays(self, held: Floats, new: Floats) -> Mask:
         """New faces that resemble neither the held ones nor any new one that does.
@@ -63,7 +75,7 @@ class Likeness:
         plausible = self.table.score_at(3e-3)
         while not joined.all():
             group = np.concatenate([held, new[joined]])
-            alike = (new @ unit(group.sum(0)) > plausible) | (
+            alike = (self.to_mean(new, group) > plausible) | (
                 nearest_cosine(new, group) > self.sure
             )
             if not (alike & ~joined).any():
@@ -73,9 +85,9 @@ class Likeness:
 
     def resembling(self, probes: Floats, faces: Floats, seen: Floats) -> Mask:
         """Probes that might show the person who holds `faces`, and has been `seen`."""
-        means = unit(np.stack([faces.sum(0), faces.sum(0) + seen.sum(0)]))
-        references = np.concatenate([faces, means])
-        return nearest_cosine(probes, references) > self.loose
+        to_means = (self.to_mean(probes, group) for group in (faces, np.concatenate([faces, seen])))
+        resembles: Mask = np.max([nearest_cosine(probes, faces), *to_means], axis=0) > self.loose
+        return resembles
 
 
 def nearest_cosine(probes: Floats, faces: Floats) -> Floats:

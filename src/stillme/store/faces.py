@@ -22,7 +22,7 @@ _HOLDINGS = (
 )
 _OF_PEOPLE = _HOLDINGS.where(faces.c.person_id.in_(bindparam("people", expanding=True)))
 _OF_RANGE = _HOLDINGS.where(faces.c.person_id.between(bindparam("first"), bindparam("last")))
-_BY_DIGESTS = select(faces.c.digest, faces.c.person_id).where(
+_BY_DIGESTS = select(faces.c.digest, faces.c.person_id, faces.c.id).where(
     faces.c.digest.in_(bindparam("digests", expanding=True)), HELD
 )
 _ADD, _ADD_CROP = insert(faces), insert(crops)
@@ -116,10 +116,16 @@ def remove_all(tx: Transaction, person: int) -> None:
     tx.run(delete(faces).where(faces.c.person_id == person))
 
 
-def keep_newest_rejected(tx: Transaction, person: int, count: int) -> None:
-    theirs = (faces.c.person_id == person, faces.c.standing == Standing.REJECTED)
-    older = select(faces.c.id).where(*theirs).order_by(faces.c.id.desc()).offset(count)
-    remove(tx, tx.run(older).scalars().all())
+def made_from(tx: Transaction, sighting: int) -> "Vectors":
+    """Every face that a sighting became, for anybody and in any standing."""
+    return _vectors(tx, faces.c.sighting_id == sighting)
+
+
+def own_sightings(tx: Transaction, person: int) -> Sequence[int]:
+    """The sightings that were ever learned or confirmed as this person, and not rejected."""
+    theirs = (faces.c.person_id == person, faces.c.standing != Standing.REJECTED)
+    query = select(faces.c.sighting_id).where(*theirs, faces.c.sighting_id.is_not(None))
+    return tx.run(query).scalars().all()
 
 
 def owner(tx: Transaction, face: int) -> int:
@@ -136,10 +142,13 @@ def learners(tx: Transaction, ids: Sequence[int]) -> set[int]:
     return {person for part in parts for person in part.scalars()}
 
 
-def by_digest(tx: Transaction, digests: Sequence[str]) -> dict[str, int]:
-    """For each known digest, a person who holds it."""
-    rows = (row for batch in batches(digests) for row in tx.run(_BY_DIGESTS, {"digests": batch}))
-    return {row.digest: row.person_id for row in rows}
+def by_digest(tx: Transaction, digests: Sequence[str]) -> dict[str, dict[int, int]]:
+    """For each known digest, the people who hold it and the id of their face."""
+    found: dict[str, dict[int, int]] = {}
+    for batch in batches(digests):
+        for digest, person, face in tx.run(_BY_DIGESTS, {"digests": batch}):
+            found.setdefault(digest, {})[person] = face
+    return found
 
 
 class Vectors(NamedTuple):

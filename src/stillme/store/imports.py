@@ -49,7 +49,7 @@ def newcomers(tx: Transaction, export: Export) -> list[int]:
         holders = faces.by_digest(tx, [row["digest"] for row in rows if row["digest"]])
         for row in rows:
             if (owner := row["person_id"]) in present:
-                same[owner] = same.get(owner) or holders.get(row["digest"]) == present[owner][0]
+                same[owner] = same.get(owner) or present[owner][0] in holders.get(row["digest"], ())
         taken = [row for row in rows if row["person_id"] in added]
         for row, face in zip(taken, tx.new_ids("face", len(taken)), strict=True):
             face_ids[row["id"]] = face

@@ -3,7 +3,7 @@
 import time
 
 import numpy as np
-from sqlalchemy import delete, exists, select
+from sqlalchemy import delete, exists, func, select
 
 from stillme.matching.protocol import NOBODY
 from stillme.records import Integers
@@ -13,6 +13,7 @@ from stillme.store.sightings import DAY
 from stillme.store.transaction import Transaction
 
 MAX_UPDATES = 500
+MAX_REJECTED = 50  # faces a person, besides those that `undo` can still reach
 _BUFFER_BYTES = 2**28  # of vectors: an update holds them all in memory
 _TRIMS_A_BUFFER = 50
 _STRANGERS_SHARE = 0.25  # of a source's room; they are the evidence for its threshold
@@ -73,6 +74,12 @@ def remove_leftovers(tx: Transaction) -> None:
     spent = (held.standing == Standing.DROPPED) | ((held.standing == Standing.UNDONE) & ~in_buffer)
     unrecorded = ~exists().where(steps.c.face_id == held.id)
     tx.run(delete(schema.faces).where(faces.SET_ASIDE, spent, unrecorded))
+    age = func.row_number().over(partition_by=held.person_id, order_by=held.id.desc())
+    rejected = select(held.id, age.label("age")).where(
+        faces.SET_ASIDE, held.standing == Standing.REJECTED, unrecorded
+    )
+    ranked = rejected.subquery()
+    faces.remove(tx, tx.run(select(ranked.c.id).where(ranked.c.age > MAX_REJECTED)).scalars().all())
     states.remove_unused(tx)
 
 

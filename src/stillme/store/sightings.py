@@ -140,6 +140,22 @@ def settle(tx: Transaction, ids: Sequence[int], **values: Any) -> None:
     change(tx, ids, held_id=None, held_reason=None, usefulness=None, vouched_id=None, **values)
 
 
+def attribute(tx: Transaction, sighting: int, person: int) -> None:
+    """Record whom a sighting really shows, so that it is exported and erased as theirs."""
+    rightly = sightings.c.accepted & SUBJECT.in_([person])
+    tx.run(update(sightings).where(sightings.c.id == sighting).values(accepted=rightly))
+    settle(tx, [sighting], reviewed=True, nearest_id=person)
+
+
+def undecided(tx: Transaction, ids: Sequence[int], *, to_learn: bool) -> set[int]:
+    """Those of these sightings that may still be learned, or else held for review."""
+    query = select(sightings.c.id).where(
+        sightings.c.learnable & ~_TAKEN if to_learn else ~sightings.c.reviewed
+    )
+    parts = (tx.run(query.where(_current(tx), sightings.c.id.in_(batch))) for batch in batches(ids))
+    return {sighting for part in parts for sighting in part.scalars()}
+
+
 def remove(tx: Transaction, ids: Sequence[int]) -> None:
     for batch in batches(ids):
         tx.run(delete(sightings).where(sightings.c.id.in_(batch)))
