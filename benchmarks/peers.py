@@ -24,8 +24,11 @@ class OpenCvRecipe:
         rows = self._detector.detect(bgr)[1]
         return np.zeros((0, 15), np.float32) if rows is None else rows
 
+    def align(self, bgr, row):
+        return self._embedder.alignCrop(bgr, row)
+
     def embed(self, bgr, row):
-        return self._embedder.feature(self._embedder.alignCrop(bgr, row)).ravel().copy()
+        return self._embedder.feature(self.align(bgr, row)).ravel().copy()
 
     def vectors(self, path):
         bgr = cv2.imread(str(path))

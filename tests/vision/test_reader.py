@@ -31,6 +31,17 @@ def test_we_agree_with_opencv(reader):
         assert cosine(ours, peer.embed(bgr, row)) > 0.995
 
 
+def test_the_warp_is_unbiased_and_keeps_black_black(reader):
+    peer = OpenCvRecipe(*fetch_model(reader.spec), threads=1)
+    rgb = np.asarray(portrait(1))  # so tight that the frame reaches past its edges
+    (row,) = peer.detect(rgb)
+    cutout = Cutout.around(Photo(rgb), as_detection(row), 112)
+    ours, theirs = frame(cutout.picture, cutout.face, reader.spec.recipe), peer.align(rgb, row)
+    assert abs((ours - theirs).mean()) < 0.05
+    assert (theirs == 0).sum() > 1000
+    assert (ours[theirs == 0] == 0).mean() > 0.99
+
+
 def test_a_bad_photo_does_not_stop_a_batch(reader, orl):
     photos = [orl(1, 1), b"rubbish", scene((99, 99)), scene((400, 200), portrait(2), portrait(3))]
     results = reader.read_many(photos * 12)

@@ -34,10 +34,13 @@ def frame(picture: Image.Image, face: Detection | None, recipe: Recipe) -> Float
         picture = picture.crop((-1, -1, picture.width + 1, picture.height + 1))
         mapping = (a, b, x + 1, c, d, y + 1)
         framed = picture.transform(size, Image.Transform.AFFINE, mapping, Image.Resampling.BILINEAR)
-        lost = 0.5  # Pillow's warp rounds down, which SFace notices in a dark face
+        # Pillow's warp rounds down, which SFace notices. Pure black and white lose nothing.
+        lost = 0.5
     if recipe.colour == "grey":
         return np.asarray(framed.convert("L").convert("RGB"), np.float32)
-    return np.add(np.asarray(framed), lost, dtype=np.float32)
+    pixels = np.asarray(framed, np.float32)
+    pixels += np.minimum(pixels, lost)
+    return np.minimum(pixels, 255, out=pixels)
 
 
 def _presumed(width: int, height: int) -> Detection:
