@@ -16,8 +16,8 @@ from stillme.records import Floats, ImpostorTable, Threshold
 
 RIVALRY = 0.6  # how much of somebody else's high score counts against a match
 _POOLED, _ANCHOR, _LOOKS = 0, 1, 2  # layers of a profile
-_MOST_LOOKS = 2
-_LOOK_HANDICAP = 0.3  # widths; pays for the extra comparisons
+_MOST_LOOKS, _COVERED = 5, 0.7
+_LOOK_HANDICAP = 0.5  # widths; pays for the extra comparisons
 _SHORT_LEASH, _LONG_LEASH, _AMPLE = 0.6, 1.9, 6.5  # widths
 _DOUBTED_SIGHTINGS, _MOST_DOUBT = 40, 0.15  # a threshold from n sightings is raised by 40 / n
 _TYPICAL = Spread(0, 0.09)  # scales scores while nothing is known; never makes a threshold
@@ -32,17 +32,17 @@ class AnchoredScorer:
     name = "anchored"
 
     def summarise(self, holdings: Holdings) -> Floats:
-        pooled = means_of(holdings, holdings.in_use)
+        pooled, anchored = means_of(holdings, holdings.in_use), anchors(holdings)
         confirmed = np.flatnonzero(holdings.vouched & ~holdings.enrolled)
-        owners = np.split(confirmed, group_starts(holdings.person[confirmed]))[1:]
-        looks = min(max(map(len, owners), default=0), _MOST_LOOKS)
-        profiles = np.stack([pooled, anchors(holdings), *[pooled] * looks])
-        for rows in owners:
-            person, faces = holdings.person[rows[0]], holdings.vectors[rows]
-            covered = faces @ unit(pooled[person])
-            for layer in range(_LOOKS, _LOOKS + min(len(rows), looks)):
-                profiles[layer, person] = look = faces[covered.argmin()]
-                covered = np.maximum(covered, faces @ look)
+        looks = {}
+        for rows in np.split(confirmed, group_starts(holdings.person[confirmed]))[1:]:
+            person = int(holdings.person[rows[0]])
+            looks[person] = _looks(holdings.vectors[rows], pooled[person], anchored[person])
+        profiles = np.stack(
+            [pooled, anchored, *[pooled] * max(map(len, looks.values()), default=0)]
+        )
+        for person, faces in looks.items():
+            profiles[_LOOKS : _LOOKS + len(faces), person] = faces
         return profiles
 
     def matcher(
@@ -59,6 +59,17 @@ def anchors(holdings: Holdings) -> Floats:
         both = np.intersect1d(holdings.person[confirmed], holdings.person[holdings.enrolled])
         means[both] /= 2
     return means
+
+
+def _looks(confirmed: Floats, pooled: Floats, anchor: Floats) -> Floats:
+    """The confirmed face that a person's means cover worst, and any others that stay uncovered."""
+    covered, chosen = np.minimum(confirmed @ unit(pooled), confirmed @ unit(anchor)), []
+    for _ in range(_MOST_LOOKS):
+        chosen.append(covered.argmin())
+        covered = np.maximum(covered, confirmed @ confirmed[chosen[-1]])
+        if covered.min() > _COVERED:
+            break
+    return confirmed[chosen]
 
 
 def leash(likeness: float) -> float:

@@ -66,7 +66,9 @@ def fit_lens(vectors: Floats, identities: Integers, *, within: bool = True) -> L
     returns = len(vectors) - len(sizes)
     total = (0.15 + 0.95 * returns / len(vectors)) * _shares(identities, _PRIOR_FACES)
     inner = np.minimum(1 / (returns + 2 * _PRIOR_FACES), 2 * _LARGEST_SHARE / sizes[identities])
-    inner = total + (_WITHIN * within * inner).astype(np.float32)
+    # Among passers-by alone the few groups are chance, and dimming would only confirm them.
+    trust = within * min(max((returns / len(vectors) - 0.06) / 0.1, 0), 1)
+    inner = total + (_WITHIN * trust * inner).astype(np.float32)
     weighted = np.sqrt(total)[:, None] * centres + np.sqrt(inner)[:, None] * (rest - centres)
 
     variances, directions = _leading_directions(weighted, _RANK - 1)

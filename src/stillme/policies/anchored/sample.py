@@ -8,11 +8,13 @@ from numpy.typing import NDArray
 from stillme.matching.grouping import group, repeats
 from stillme.matching.protocol import NOBODY
 from stillme.matching.site import Site
-from stillme.matching.vectors import evenly, ranks_within
+from stillme.matching.tails import Spread
+from stillme.matching.vectors import evenly, group_means, lengths_of, ranks_within
 from stillme.policies.anchored.situation import Situation
 from stillme.records import Floats, Integers, Mask
 
 _MOST_SIGHTINGS, _MOST_PEOPLE, _MOST_EACH = 1500, 120, 6
+_MOST_VISITS = 60  # of one person to one source
 _FALSE_LINKS = 0.1  # that a face may expect in the whole sample
 _GRACE = 0.5  # widths; a face near the limit is not learned, but may still be the person's
 
@@ -72,5 +74,28 @@ class Sample:
         least = site.likenesses(self.sources[held:]) - tolerance - _GRACE
         sure = np.ones(len(labels), bool)
         sure[held:] = ~own.any(1) | ~(score < spread.centre + least * spread.width)
+        sure[held:] &= own.any(1) | ~_of_regulars(seen[:held], owners, seen[held:], spread)
+        # However often somebody comes, they are one person's worth of evidence.
+        sources = np.unique(self.sources, return_inverse=True)[1]
+        sure &= ranks_within(sources * len(labels) + labels, -1.0 * self.age) < _MOST_VISITS
         kept = Sample(self.vectors[sure], self.person[sure], self.sources[sure], self.age[sure])
         return kept, np.unique(labels[sure], return_inverse=True)[1]
+
+
+def _of_regulars(templates: Floats, owners: Integers, seen: Floats, spread: Spread) -> Mask:
+    """Sightings that are at all like a member who makes a great many of them.
+
+    Through a poor camera these fall into many groups, which would pass for a crowd; the lens
+    would then dim what they share, and that is the member's own face.
+    """
+    _, owners = np.unique(owners, return_inverse=True)
+    count, rows = int(owners.max(initial=0)) + 1, np.arange(len(seen))
+    means = group_means(templates, owners, count)
+    for _ in range(2):
+        scores = (seen @ means.T - spread.centre) / lengths_of(means) + spread.centre
+        nearest = scores.argmax(1)
+        close = scores[rows, nearest] > spread.score_at(0.02)
+        regular = np.bincount(nearest[close], minlength=count) > _MOST_VISITS + 0.04 * len(seen)
+        means[regular] = group_means(seen[close], nearest[close], count)[regular]
+    theirs: Mask = close & regular[nearest]
+    return theirs

@@ -9,7 +9,7 @@ from stillme.matching.lens import SHORT, fit_lens, mean_face
 from stillme.matching.protocol import NOBODY, State
 from stillme.matching.site import Site, Source
 from stillme.matching.tails import Spread, strictest
-from stillme.matching.vectors import group_means, ranks_within
+from stillme.matching.vectors import group_means
 from stillme.policies.anchored.calibration import impostor_spread
 from stillme.policies.anchored.recipe import Recipe
 from stillme.policies.anchored.sample import Sample
@@ -21,7 +21,6 @@ _FEWEST_SIGHTINGS, _FEWEST_IDENTITIES = 20, 12
 _FEWEST_REFERENCES, _MOST_SOURCES = 24, 32
 _RECENT, _PLENTY = 300, 100  # sightings of one source
 _RECENT_NOISE = 0.87  # so few sightings can look this much worse by chance
-_MOST_EACH = 50  # sightings of one person that count as evidence
 
 
 def is_due(now: Situation, state: State) -> bool:
@@ -82,9 +81,6 @@ def _fit(sample: Sample, identities: Integers, recipe: Recipe) -> Site:
             scores[rows] = others.scores(sample.seen_by(others, rows), means[references])
 
     def measured(rows: Mask) -> Spread:
-        rows = rows & (
-            ranks_within(np.where(rows, identities, NOBODY), -1.0 * sample.age) < _MOST_EACH
-        )
         return impostor_spread(scores[rows], column[identities[rows]], recipe.rivalry)
 
     overall, sources = measured(sample.sighted), {}
