@@ -27,7 +27,8 @@ class Lens:
     def apply(self, vectors: Floats) -> Floats:
         if not len(self.dimming):
             return vectors
-        return vectors - (vectors @ self.directions.T * self.dimming) @ self.directions
+        dimmed = vectors - (vectors @ self.directions.T * self.dimming) @ self.directions
+        return dimmed.astype(np.float32, copy=False)
 
     def lengths(self, vectors: Floats) -> Floats:
         """Of the vectors as seen through the lens, without making them."""

@@ -86,9 +86,12 @@ class Site:
         return unit(self.lens.apply(faces))
 
     def scale(self, means: Floats) -> Scale:
-        gain = 1 / self.lens.lengths(means)
+        gain = np.reciprocal(self.lens.lengths(means))
+        if self.adapted:
+            return Scale(gain, None)
         # Without a lens, what all faces share is stretched along with a mean; take that back.
-        return Scale(gain, None if self.adapted else self.spread.centre * (1 - gain))
+        offset: Floats = self.spread.centre * (1 - gain)
+        return Scale(gain, offset)
 
     def scores(self, seen: Floats, means: Floats) -> Floats:
         """Rows from `see` × means of plain faces."""

@@ -116,12 +116,12 @@ def _join(
     )
     width *= np.sqrt(lengths_of(middles))  # chance moves a group's mean score less than a face's
     owners, owner = np.full(len(sizes), NOBODY), np.full(len(rows), NOBODY)
-    means = people.sums / np.maximum(people.weights, 1)[:, None]
+    means = people.means_with(seen[:0], rows[:0])
     for _ in range(_ROUNDS):
         waiting = np.flatnonzero(owners == NOBODY)
         person, best, second = rank(site, middles[waiting], means)
         # Averaging sharpens a look-alike's resemblance too, so the bar rises along with it.
-        raised = bars * _sharpening(site, people.anchors, means)
+        raised = np.multiply(bars, _sharpening(site, people.anchors, means))
         passes = best > centre[waiting] + raised[person] * width[waiting]
         passes &= best - second > now.recipe.margin * width[waiting]
         if not passes.any():
@@ -136,7 +136,8 @@ def _join(
 
 
 def _sharpening(site: Site, anchors: Floats, means: Floats) -> Floats:
-    return np.maximum(site.lens.lengths(anchors) / site.lens.lengths(means), 1)
+    ratios: Floats = site.lens.lengths(anchors) / site.lens.lengths(means)
+    return ratios.clip(1)
 
 
 def _disputed(now: Situation, rows: Integers, owners: Integers) -> Mask:

@@ -61,8 +61,7 @@ def shortlist(snapshot: Snapshot, site: Site) -> Shortlist:
     found = Ranking(np.zeros(len(seen), np.int64), *np.zeros((2, len(seen)), np.float32))
 
     def compare(rows: Integers | Mask, means: Floats) -> None:
-        for column, values in zip(found, rank(site, seen[rows], means), strict=True):
-            column[rows] = values
+        found.person[rows], found.best[rows], found.second[rows] = rank(site, seen[rows], means)
 
     compare(fresh, pooled)
     visitors = np.unique(found.person[fresh & (found.best > centre + _PLAUSIBLE * width)])

@@ -33,7 +33,7 @@ class Situation:
             width = max(snapshot.threshold, 0.01) / deviations(snapshot.false_accept_rate)
             plain = Spread(0, width)
         known = Site.from_state(state, held.vectors.shape[1])
-        return plain and cls(snapshot, recipe, plain, evidence.caution, known)
+        return cls(snapshot, recipe, plain, evidence.caution, known) if plain else None
 
     @property
     def site(self) -> Site:
