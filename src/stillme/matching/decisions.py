@@ -31,7 +31,7 @@ def _refusal(threshold: float, usual: str) -> str:
 
 
 def verify(scores: Floats, claimed: int, threshold: float) -> Verdict:
-    ranking, accepted = scores.argmax(keepdims=True), float(scores[claimed]) > threshold
+    ranking, accepted = scores.argmax(0, keepdims=True), float(scores[claimed]) > threshold
     reason = "accepted" if accepted else _refusal(threshold, "below the threshold")
     return Verdict(claimed, ranking, accepted, bool(ranking[0] == claimed), reason)
 
