@@ -74,7 +74,7 @@ def _show(result: "Demo") -> None:
         "verify: false claims accepted": "false_claims_accepted",
         "identify: members not named": "members_not_named",
         "identify: strangers named": "strangers_named",
-        f"members refused, at {EQUAL_RATE:.0%} false claims": "members_refused_at_equal_rate",
+        f"members refused, at {EQUAL_RATE:.1%} false claims": "members_refused_at_equal_rate",
     }
     rows = [
         (title, _percent(getattr(before, name)), _percent(getattr(after, name)))

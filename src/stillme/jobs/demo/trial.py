@@ -20,7 +20,7 @@ _MEMBERS = 30  # the other people are strangers
 _ENROLLED_PHOTO, _VISIT_PHOTOS, _TEST_PHOTOS = 1, (2, 3, 4, 5, 6, 7), (8, 9, 10)
 _PASSES = 2  # of each test photo through the camera
 _SOURCE = "door"
-EQUAL_RATE = 0.01  # of false claims, at which thresholds are made comparable
+EQUAL_RATE = 0.001  # of false claims, at which thresholds are made comparable
 
 
 @dataclass(frozen=True)
