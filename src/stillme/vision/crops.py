@@ -76,11 +76,9 @@ class Cutout:
 
     def face_region(self, share: float = 1.0) -> Box:
         """The middle `share` of the face's box, in `picture`."""
-        if self.face is None:
-            sides = np.array(self.picture.size, np.float32)
-            centre = sides / 2
-        else:
-            centre, sides = self.face.centre, self.face.sides
+        whole = np.array(self.picture.size, np.float32)
+        centre = self.face.centre if self.face else whole / np.float32(2)
+        sides = self.face.sides if self.face else whole
         (x, y), (across, down) = centre.tolist(), (sides * share / 2).tolist()
         return _clipped(self.picture.size, x - across, y - down, x + across, y + down)
 
