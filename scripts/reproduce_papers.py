@@ -6,6 +6,7 @@ faces.csv (path, person, order) in one of them gives its photos their order.
 
 import argparse
 import ast
+import functools
 import hashlib
 import inspect
 import json
@@ -99,7 +100,7 @@ def outcome(trial: Trial, name: str, cache: Path) -> Outcome:
     modules = {simulation, protocols, metrics, geometry}
     for part in (type(policy), type(policy.scorer), simulation.Rehearsal):
         modules |= modules_behind(sys.modules[part.__module__], set())
-    code = sorted(ast.dump(ast.parse(inspect.getsource(module))) for module in modules)
+    code = sorted(map(code_of, modules))
     inputs = faces.reading.checksum, faces.quality.tolist(), trial.protocol, trial.p, trial.options
     file = cache / f"{name}-{digest(inputs)}-{digest((code, faces.table))}.json"
     if not file.exists():
@@ -108,6 +109,12 @@ def outcome(trial: Trial, name: str, cache: Path) -> Outcome:
         )
         draft.replace(file)
     return outcome_from_json(json.loads(file.read_text()))
+
+
+@functools.cache
+def code_of(module: ModuleType) -> str:
+    """Without comments or layout. Read once, as an edit meanwhile does not reach this process."""
+    return ast.dump(ast.parse(inspect.getsource(module)))
 
 
 def digest(value: object) -> str:
