@@ -151,13 +151,18 @@ def ablate(paths: list[Path], seeds: int, clean: Path | None) -> None:
         "",
         *draws,
         "most strangers named",
-        "most wrongly learned",
+        "mean wrongly learned",
         *["takeover"] * bool(clean),
     ]
     print(f"| {' | '.join(heads)} |\n|{'---|' * len(heads)}")
     for name, recipe in VARIANTS.items():
         each = np.array([np.mean([play(recipe, s) for s in some], 0) for some in draws.values()])
-        figures = [*each[:, 0], *each[:, 1:].max(0), *([takeover(recipe, clean)] if clean else [])]
+        figures = [
+            *each[:, 0],
+            each[:, 1].max(),
+            each[:, 2].mean(),
+            *([takeover(recipe, clean)] if clean else []),
+        ]
         print(f"| {name} |", *(f"{figure:.1f} |" for figure in figures), flush=True)
 
 

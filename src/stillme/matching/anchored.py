@@ -20,6 +20,7 @@ _MOST_LOOKS, _COVERED = 5, 0.7
 _LOOK_HANDICAP = 0.5  # widths; pays for the extra comparisons
 _SHORT_LEASH, _LONG_LEASH, _AMPLE = 0.6, 1.9, 6.5  # widths
 _DOUBTED_SIGHTINGS, _MOST_DOUBT = 40, 0.15  # a threshold from n sightings is raised by 40 / n
+_SMALL_GALLERY = 2000  # people, for whom a second pass costs next to nothing
 _TYPICAL = Spread(0, 0.09)  # scales scores while nothing is known; never makes a threshold
 
 
@@ -118,6 +119,9 @@ class AnchoredMatcher:
         # The lens is symmetric, so the probes pass through it twice and the profiles not at all.
         queries = site.lens.apply(site.see(probes, source))
         scores = self._pooled_scale.apply(queries @ self._pooled.T)
+        if not site.adapted and self._people <= _SMALL_GALLERY:
+            # Nothing yet shows what drift is usual here, so learning may only add to a score.
+            np.maximum(scores, self._anchor_scale.apply(queries @ self._anchors.T), out=scores)
         discount_rivals(scores, spread, self._scorer.rivalry)
         if self._scorer.leashed:
             self._tie_to_anchors(scores, queries, spread, leash(site.likeness_of(source)))
