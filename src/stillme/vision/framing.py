@@ -12,6 +12,7 @@ _ARCFACE = np.array(
     [38.2946 + 51.6963j, 73.5318 + 51.5014j, 56.0252 + 71.7366j, 41.5493 + 92.3655j,
      70.7299 + 92.2041j]
 )  # fmt: skip
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _MIDDLE = 0.5 + 0.5j
 _EYES = np.array([0.29 + 0.34j, 0.71 + 0.34j])  # in a picture of side 1
 # The detector's mean landmarks on LFW, from the centre of a box of area 1.
@@ -27,20 +28,35 @@ def frame(picture: Image.Image, face: Detection | None, recipe: Recipe) -> Float
     size = (recipe.size, recipe.size)
     as_tight = recipe.framing == "eyes" and not recipe.margin
     if face is None and (picture.size == size or as_tight):
-        framed, lost = picture.resize(size, Image.Resampling.BILINEAR), 0.0
+        pixels = np.asarray(picture.resize(size, Image.Resampling.BILINEAR), np.float32)
     else:
-        a, b, x, c, d, y = _mapping(face or _presumed(*picture.size), recipe)
-        # Past its edge a picture fades to black within a pixel, as in OpenCV.
-        picture = picture.crop((-1, -1, picture.width + 1, picture.height + 1))
-        mapping = (a, b, x + 1, c, d, y + 1)
-        framed = picture.transform(size, Image.Transform.AFFINE, mapping, Image.Resampling.BILINEAR)
-        # Pillow's warp rounds down, which SFace notices. Pure black and white lose nothing.
-        lost = 0.5
+        pixels = _warp(picture, _mapping(face or _presumed(*picture.size), recipe), recipe.size)
     if recipe.colour == "grey":
-        return np.asarray(framed.convert("L").convert("RGB"), np.float32)
-    pixels = np.asarray(framed, np.float32)
-    pixels += np.minimum(pixels, lost)
-    return np.minimum(pixels, 255, out=pixels)
+        return np.rint(pixels @ _LUMA)[..., None].repeat(3, axis=2)
+    return pixels
+
+
+def _warp(picture: Image.Image, mapping: tuple[float, ...], size: int) -> Floats:
+    """Bilinear, fading to black past the edge. Pillow's warp rounds down, which SFace notices."""
+    a, b, x, c, d, y = mapping
+    width, height = picture.size
+    padded = picture.crop((-1, -1, width + 2, height + 2)).convert("RGBX")
+    packed, stride = np.asarray(padded).view(np.uint32).ravel(), padded.width
+    centres = np.arange(size, dtype=np.float32) + np.float32(0.5)
+    across = (a * centres + (b * centres + (x + 0.5))[:, None]).clip(0, width + 1).ravel()
+    down = (c * centres + (d * centres + (y + 0.5))[:, None]).clip(0, height + 1).ravel()
+    column, row = across.astype(np.int32), down.astype(np.int32)
+    across -= column
+    down -= row
+    corner = row * stride + column
+    top, top_right, bottom, bottom_right = (
+        np.ascontiguousarray(packed.take(corner + step).view(np.uint8).reshape(-1, 4).T[:3], "f4")
+        for step in (0, 1, stride, stride + 1)
+    )
+    top += (top_right - top) * across
+    bottom += (bottom_right - bottom) * across
+    top += (bottom - top) * down
+    return top.reshape(3, size, size).transpose(1, 2, 0)
 
 
 def _presumed(width: int, height: int) -> Detection:
@@ -60,7 +76,7 @@ def _mapping(face: Detection, recipe: Recipe) -> tuple[float, ...]:
     target = _EYES if recipe.framing == "eyes" else _ARCFACE / 112
     target = ((target - _MIDDLE) / (1 + recipe.margin) + _MIDDLE) * recipe.size
     source = face.landmarks[: len(target)] @ np.array([1, 1j])
-    # The least-squares similarity is one complex factor. Pillow puts pixel centres at halves.
+    # The least-squares similarity is one complex factor. The map puts pixel centres at halves.
     centred = source - source.mean()
     turn = complex(np.vdot(centred, centred) / np.vdot(centred, target - target.mean()))
     shift = complex(source.mean() + (0.5 + 0.5j) - turn * (target.mean() + (0.5 + 0.5j)))
