@@ -64,7 +64,9 @@ def test_shortened_runs_give_the_same_scores_and_true_storage_but_no_times(tmp_p
         for n in (1, 0)
     )
     assert np.array_equal(whole.trace.kept, short.trace.kept)
-    assert np.allclose(whole.trace.counted.scores, short.trace.counted.scores, atol=2e-3)
+    # For long vectors, anchored finds its leading directions with an approximate solver.
+    tolerance = 1e-2 if name == "anchored" else 1e-4
+    assert np.allclose(whole.trace.counted.scores, short.trace.counted.scores, atol=tolerance)
     assert short.result.template_bytes == short.result.templates * 600 * 4
     assert np.isnan(short.result.match_seconds)
     assert not np.isnan(whole.result.match_seconds)

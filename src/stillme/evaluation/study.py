@@ -24,7 +24,7 @@ from stillme.vision import find_model
 from stillme.vision.datasets import read_dataset
 
 Place = str | os.PathLike[str]
-Progress = Callable[[str, int, int], object]  # the stage, done, total
+Progress = Callable[[str, int, int], None]  # the stage, done, total
 
 
 def evaluate(

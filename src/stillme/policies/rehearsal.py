@@ -54,10 +54,12 @@ class Rehearsal:
 
     def snapshot(self) -> Snapshot:
         held, seen = self.held, self.seen
+        # A sighting whose template was dropped may be learned again.
+        learnable = self.sightings.learnable & ~np.isin(seen, held)
         return (Snapshot if self.guarded else StudySnapshot)(
             person_ids=np.arange(self.holdings.people) + 1,
             holdings=self.holdings,
-            sightings=self.sightings,
+            sightings=replace(self.sightings, learnable=learnable),
             scorer=self.scorer,
             max_templates=self.settings.max_templates,
             false_accept_rate=self.settings.false_accept_rate,
@@ -84,10 +86,7 @@ class Rehearsal:
         self.held = np.concatenate([self.held, self.seen[rows]])[kept]
         self._last_face += len(rows)
 
-        learnable = self.sightings.learnable.copy()
-        learnable[rows] = False
-        fresh = np.zeros_like(learnable)
-        self.sightings = replace(self.sightings, fresh=fresh, learnable=learnable)
+        self.sightings = replace(self.sightings, fresh=np.zeros_like(self.sightings.fresh))
         self.state = proposal.state
 
     def _learned(self, rows: Integers, proposal: Proposal) -> Holdings:
