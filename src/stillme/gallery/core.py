@@ -13,6 +13,7 @@ from stillme.gallery.index import Index, View
 from stillme.gallery.samples import Sample, faces_in
 from stillme.gallery.setup import Setup
 from stillme.matching.likeness import Likeness
+from stillme.matching.threads import one_thread
 from stillme.policies import find_policy
 from stillme.policies.protocol import Policy
 from stillme.records import Face, Settings
@@ -125,13 +126,13 @@ class Core:
     @contextmanager
     def _read(self) -> Iterator[Transaction]:
         self._sweep_if_due()
-        with self.store.read() as tx:
+        with one_thread, self.store.read() as tx:
             yield tx
 
     @contextmanager
     def _write(self, *, durable: bool = True) -> Iterator[Transaction]:
         self._sweep_if_due()
-        with self.store.write(durable=durable) as tx:
+        with one_thread, self.store.write(durable=durable) as tx:
             yield tx
 
     def _setup_in(self, tx: Transaction) -> Setup:

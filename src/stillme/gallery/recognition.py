@@ -13,6 +13,7 @@ from stillme.gallery.index import View
 from stillme.gallery.samples import Sample, faces_in, is_photo, normalised, seconds
 from stillme.matching import decisions
 from stillme.matching.protocol import NOBODY
+from stillme.matching.threads import one_thread
 from stillme.records import Candidate, Face, Floats, Match
 from stillme.records.faces import LEARNABLE_QUALITY
 from stillme.records.text import clean_text
@@ -44,6 +45,7 @@ class Recognising(Core):
         with self._read() as tx:
             return self._view(tx).names.copy()
 
+    @one_thread
     def scores(self, samples: Iterable[Sample], *, source: str | None = None) -> Floats:
         """Samples × `names`: the scores that decisions use. A photo counts by its largest face."""
         if isinstance(samples, str | bytes) or not isinstance(samples, Iterable):
@@ -94,6 +96,7 @@ class Recognising(Core):
         request = _Request(None, seconds(at), _source(source), false_accept_rate, request_id)
         return self._recognise(request, sample, learn)
 
+    @one_thread
     def _recognise(self, request: _Request, sample: Sample, learn: bool) -> list[Match]:
         with self._read() as tx:
             view, length = self._view(tx), tx.header.length

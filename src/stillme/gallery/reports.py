@@ -11,6 +11,7 @@ from stillme.gallery.index import View
 from stillme.gallery.samples import checked_counts, checked_id
 from stillme.matching import health
 from stillme.matching.protocol import NOBODY
+from stillme.matching.threads import one_thread
 from stillme.records import Benefit, Concern, Event, Face, Sighting, Status
 from stillme.records.text import clean_text
 from stillme.store import Transaction, events, faces, history, people, sightings
@@ -47,6 +48,7 @@ class Reporting(Core):
                 concerns=tuple(_concerns(tx, view, buffer)),
             )
 
+    @one_thread
     def benefit(self) -> Benefit:
         """Is learning helping? Recent decisions, beside those of a gallery that never learned."""
         with self._read() as tx:

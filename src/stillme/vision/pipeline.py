@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from stillme.errors import ModelError, NoFaceError
+from stillme.matching.threads import one_thread
 from stillme.records import Face, Floats
 from stillme.vision.bsif import BsifEmbedder, load_filters
 from stillme.vision.crops import Cutout
@@ -56,6 +57,7 @@ class Pipeline:
             for cutout, vector in zip(cutouts, self.embed(cutouts), strict=True)
         ]
 
+    @one_thread
     def embed(self, cutouts: Sequence[Cutout]) -> Floats:
         spec = self._spec
         if not cutouts:

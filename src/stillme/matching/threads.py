@@ -1,0 +1,40 @@
+"""NumPy's products on one thread, for as long as a gallery is at work.
+
+Ours are many and small. When another core is busy, as it is while photos are read, BLAS's
+threads wait for each other, and a product that takes 0.2 ms takes 8.
+"""
+
+import threading
+from contextlib import ContextDecorator
+from typing import Any
+
+from threadpoolctl import ThreadpoolController
+
+
+class _OneThread(ContextDecorator):
+    """The limit is the whole process's, so the last thread to leave lifts it."""
+
+    def __init__(self) -> None:
+        self._lock, self._users = threading.Lock(), 0
+        self._libraries: list[Any] | None = None
+        self._before: list[tuple[Any, int]] = []
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if self._libraries is None:
+                self._libraries = ThreadpoolController().select(user_api="blas").lib_controllers
+            if not self._users:
+                self._before = [(each, each.get_num_threads()) for each in self._libraries]
+                for library in self._libraries:
+                    library.set_num_threads(1)
+            self._users += 1
+
+    def __exit__(self, *exception: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                for library, threads in self._before:
+                    library.set_num_threads(threads)
+
+
+one_thread = _OneThread()

@@ -1,0 +1,18 @@
+from threadpoolctl import ThreadpoolController, threadpool_limits
+
+from stillme.matching.threads import one_thread
+
+
+def test_the_callers_own_limit_comes_back_when_the_last_user_leaves():
+    def fewest():
+        return min(
+            each["num_threads"] for each in ThreadpoolController().select(user_api="blas").info()
+        )
+
+    with threadpool_limits(2):
+        before = fewest()
+        with one_thread:
+            with one_thread:
+                assert fewest() == 1
+            assert fewest() == 1
+        assert fewest() == before
