@@ -110,7 +110,10 @@ def test_reembed_resumes_and_switches_only_when_complete(gallery, location, mode
     assert gallery.settings.model == "sface"
     gallery.enroll("s4", orl(4, 1))
     reports = []
-    result = gallery.reembed("bsif", progress=lambda *report: reports.append(report))
+    with Gallery(location) as serving:
+        assert serving.verify("s2", orl(2, 1))
+        result = gallery.reembed("bsif", progress=lambda *report: reports.append(report))
+        assert serving.verify("s2", orl(2, 1))
     assert (reports, result.faces, result.lost) == ([(1, 1)], 8, 0)
     with Gallery(location, model="bsif") as moved:
         assert len(moved.templates("s2")[0].vector) == 36_864

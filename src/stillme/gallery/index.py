@@ -21,6 +21,8 @@ class View:
 
     setup: Setup
     epoch: int
+    signature: str
+    length: int | None = None
     revision: int = -1
     names: list[str] = field(default_factory=list)
     table: ProfileTable = field(default_factory=ProfileTable)
@@ -72,6 +74,11 @@ class Index:
         self._view: View | None = None
         self._lock = threading.Lock()
 
+    @property
+    def last_view(self) -> View | None:
+        """It may be out of date."""
+        return self._view
+
     def view(self, tx: Transaction, setup: Setup) -> View:
         """Call it before `tx` writes anything, since that may yet be rolled back."""
         header, view = tx.header, self._view
@@ -86,7 +93,7 @@ class Index:
             self._view = None  # should loading fail half way, its table is not to be trusted
             caught_up = view and view.epoch == header.epoch and _catch_up(view, tx)
             view = None  # frees the old profiles before new ones are loaded
-            self._view = caught_up or _catch_up(View(setup, header.epoch), tx)
+            self._view = caught_up or _catch_up(View(setup, header.epoch, header.signature), tx)
             if self._view is None:
                 raise RuntimeError("an empty index takes people in any order")
             return self._view
@@ -114,6 +121,7 @@ def _catch_up(view: View, tx: Transaction) -> View | None:
     state = view.state if view.state_key == tx.header.state else states.load(tx)
     return replace(
         view,
+        length=tx.header.length,
         revision=tx.header.revision,
         names=names,
         table=table,

@@ -56,8 +56,8 @@ class Recognising(Core):
             if len(found) < number:
                 raise NoFaceError(f"no face was found in sample {number}")
         with self._read() as tx:
-            view, length = self._view(tx), tx.header.length
-        probes = [normalised(face.vector, length)[0] for face in found]
+            view = self._view(tx)
+        probes = [normalised(face.vector, view.length)[0] for face in found]
         if not probes or not view.names:
             return np.empty((len(probes), len(view.names)), np.float32)
         return view.matcher.scores(np.stack(probes), _source(source))
@@ -98,28 +98,39 @@ class Recognising(Core):
 
     @one_thread
     def _recognise(self, request: _Request, sample: Sample, learn: bool) -> list[Match]:
-        with self._read() as tx:
-            view, length = self._view(tx), tx.header.length
-            claimed, signature = _claimed(tx, view, request), tx.header.signature
+        view = self._index.last_view
+        claimed = view.ids_by_name.get(request.name) if view and request.name else None
+        # Storing checks the view in any case, so a photo that will be stored need not ask first.
+        stored_photo = learn and is_photo(sample) and (request.name is None or claimed is not None)
+        if view is None or not stored_photo:
+            with self._read() as tx:
+                view = self._view(tx)
+                claimed = _claimed(tx, view, request)
         if is_photo(sample):
-            view.setup.require_signature(signature)
+            view.setup.require_signature(view.signature)
         found = faces_in(sample, view.setup.reader, None if claimed is None else 1)
-        decided = _decide(view, request, claimed, found, length)
+        decided = _decide(view, request, claimed, found)
         if not learn or not decided:
             return [decision.match for decision in decided]
         with self._write(durable=False) as tx:
-            if request.key is not None:
-                request = replace(request, key=_request_key(request, claimed))
-                if answers := events.answers(tx, request.key or ""):
-                    return answers
-            if tx.header.revision != view.revision:  # somebody may have been forgotten meanwhile
-                if tx.header.signature != signature:
-                    view.setup.require_signature(tx.header.signature)
-                view = self._view(tx)
-                decided = _decide(
-                    view, request, _claimed(tx, view, request), found, tx.header.length
-                )
-            return _store(tx, request, decided)
+            if (current := self._view(tx)).signature == view.signature:
+                if current is not view:
+                    claimed = _claimed(tx, current, request)
+                    decided = _decide(current, request, claimed, found)
+                return _store_once(tx, request, claimed, decided)
+        if not is_photo(sample):  # the gallery has moved to another model
+            view.setup.require_signature(current.signature)
+        return self._recognise(request, sample, learn)
+
+
+def _store_once(
+    tx: Transaction, request: _Request, claimed: int | None, decided: list[_Decision]
+) -> list[Match]:
+    if request.key is None:
+        return _store(tx, request, decided)
+    # With the claim in the key, an answer about one person is never replayed for another.
+    key = f"{claimed or ''}:{clean_text(request.key, 'the request id')}"
+    return events.answers(tx, key) or _store(tx, replace(request, key=key), decided)
 
 
 def _claimed(tx: Transaction, view: View, request: _Request) -> int | None:
@@ -130,11 +141,6 @@ def _claimed(tx: Transaction, view: View, request: _Request) -> int | None:
 
 def _source(source: str | None) -> str:
     return "" if source is None else clean_text(source, "the source")
-
-
-def _request_key(request: _Request, claimed: int | None) -> str:
-    """With the claim in it, an answer about one person is never replayed for another."""
-    return f"{claimed or ''}:{clean_text(request.key or '', 'the request id')}"
 
 
 def _threshold(view: View, request: _Request) -> float:
@@ -155,9 +161,9 @@ def _threshold(view: View, request: _Request) -> float:
 
 
 def _decide(
-    view: View, request: _Request, claimed: int | None, found: list[Face], length: int | None
+    view: View, request: _Request, claimed: int | None, found: list[Face]
 ) -> list[_Decision]:
-    probes = [normalised(face.vector, length) for face in found]
+    probes = [normalised(face.vector, view.length) for face in found]
     threshold = _threshold(view, request)
 
     def unscored(reason: str, face: Face | None = None) -> _Decision:

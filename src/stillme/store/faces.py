@@ -57,9 +57,9 @@ def holdings(tx: Transaction, ids: Sequence[int]) -> tuple[Integers, Holdings]:
     numbers, vectors = [np.empty((0, 7))], [tx.codec.unpack((), tx.header.length)]
     for batch in batches(ids, 500):
         if batch[-1] - batch[0] == len(batch) - 1:
-            rows = tx.run(_OF_RANGE, {"first": batch[0], "last": batch[-1]}).all()
+            rows = tx.tuples(_OF_RANGE, {"first": batch[0], "last": batch[-1]})
         else:
-            rows = tx.run(_OF_PEOPLE, {"people": batch}).all()
+            rows = tx.tuples(_OF_PEOPLE, {"people": batch})
         if rows:
             stored, *others = zip(*rows, strict=True)
             vectors.append(tx.codec.unpack(stored, tx.header.length))

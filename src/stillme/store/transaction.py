@@ -58,6 +58,11 @@ class Transaction:
     def run(self, statement: Executable, parameters: Any = None) -> CursorResult[*tuple[Any, ...]]:
         return self.connection.execute(statement, parameters)
 
+    def tuples(self, statement: Executable, parameters: Any) -> Sequence[Any]:
+        """The driver's own rows, which for a whole gallery's faces take half the time."""
+        with self.run(statement, parameters) as result:
+            return result.cursor.fetchall()
+
     def run_each(self, statement: Executable, rows: Sequence[dict[str, Any]]) -> None:
         if rows:
             self.connection.execute(statement, rows)

@@ -35,7 +35,9 @@ class Photo:
         self.name = os.fsdecode(source) if is_path else "the photo"
         self._source = source
         self._decoded: tuple[Image.Image, int] | None = None
+        self._undecoded: Image.Image | None = None
         with self._opened() as image:
+            self._undecoded = image
             self.size = image.size  # upright once it has been decoded
             self.pixels = image.width * image.height
             self._scalable = image is not source and image.format in ("JPEG", "MPO")
@@ -63,7 +65,10 @@ class Photo:
     def _opened(self) -> Iterator[Image.Image]:
         source = self._source
         try:
-            if isinstance(source, Image.Image):
+            if (image := self._undecoded) is not None:
+                self._undecoded = None
+                yield image
+            elif isinstance(source, Image.Image):
                 yield self._within_limit(source)
             elif isinstance(source, np.ndarray):
                 self._source = self._from_array(source)
