@@ -25,9 +25,9 @@ from stillme.vision import fetch_model, find_model
 PEOPLE = 100
 # Size, faces, their height, and rounds.
 CASES = [
-    ((250, 250), 1, 120, 8),
-    ((640, 480), 1, 160, 15),
-    ((640, 480), 1, 70, 8),
+    ((250, 250), 1, 120, 5),
+    ((640, 480), 1, 160, 7),
+    ((640, 480), 1, 70, 5),
     ((1920, 1080), 1, 200, 5),
     ((1920, 1080), 5, 120, 3),
     ((1920, 1080), 30, 90, 2),
@@ -36,6 +36,11 @@ CASES = [
     ((6000, 4000), 1, 300, 1),
 ]
 _RUN = 3  # calls in a row: a contender's first, on caches that another has filled, is not timed
+_STREAM = 12  # for small photos: a peer's threads go on spinning through a few of our calls
+
+
+def calls_in_a_row(size):
+    return _STREAM if size[0] <= 640 else _RUN
 
 
 def in_turns(contenders, rounds, run=_RUN):
@@ -63,7 +68,9 @@ def library_rows(gallery_path, photos, threads):
         for (size, faces, height, rounds), path in zip(CASES, photos, strict=True):
             with_dlib = [dlib] if dlib and (size, height) == ((640, 480), 160) else []
             contenders = [partial(peer_decision, p, known, path) for p in [opencv, *with_dlib]]
-            times, found = in_turns([partial(gallery.identify, path), *contenders], rounds)
+            times, found = in_turns(
+                [partial(gallery.identify, path), *contenders], rounds, calls_in_a_row(size)
+            )
             cells = [f"{size[0]}×{size[1]}, {faces} of {height} px", threads, f"{times[0]:.1f}"]
             cells += [f"{taken:.0f} ({taken / times[0]:.1f}x)" for taken in times[1:]]
             cells += [""] * (5 - len(cells)) + [" / ".join(str(len(each)) for each in found)]

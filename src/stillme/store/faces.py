@@ -20,6 +20,12 @@ _HOLDINGS = (
     .where(HELD)
     .order_by(faces.c.person_id, faces.c.id)
 )
+_NUMBERS = np.dtype(  # the columns after the vector
+    {
+        "names": ["ids", "owner", "lengths", "quality", "times", "standing", "origin"],
+        "formats": ["i8", "i8", "f4", "f4", "f8", "i8", "i8"],
+    }
+)
 _OF_PEOPLE = _HOLDINGS.where(faces.c.person_id.in_(bindparam("people", expanding=True)))
 _OF_RANGE = _HOLDINGS.where(faces.c.person_id.between(bindparam("first"), bindparam("last")))
 _BY_DIGESTS = select(faces.c.digest, faces.c.person_id, faces.c.id).where(
@@ -54,28 +60,23 @@ class Step(NamedTuple):
 
 def holdings(tx: Transaction, ids: Sequence[int]) -> tuple[Integers, Holdings]:
     """The faces of the people with these rising ids, and the ids of those who have any."""
-    numbers, vectors = [np.empty((0, 7))], [tx.codec.unpack((), tx.header.length)]
+    numbers, vectors = [np.empty(0, _NUMBERS)], [tx.codec.unpack((), tx.header.length)]
     for batch in batches(ids, 500):
         if batch[-1] - batch[0] == len(batch) - 1:
             rows = tx.tuples(_OF_RANGE, {"first": batch[0], "last": batch[-1]})
         else:
             rows = tx.tuples(_OF_PEOPLE, {"people": batch})
-        if rows:
-            stored, *others = zip(*rows, strict=True)
-            vectors.append(tx.codec.unpack(stored, tx.header.length))
-            numbers.append(np.array(others, np.float64).T)
-    face, owner, length, quality, times, standing, origin = np.concatenate(numbers).T
-    present, person = np.unique(owner.astype(np.int64), return_inverse=True)
+        vectors.append(tx.codec.unpack([row[0] for row in rows], tx.header.length))
+        numbers.append(np.fromiter((row[1:] for row in rows), _NUMBERS, len(rows)))
+    table = np.concatenate(numbers)
+    present, person = np.unique(table["owner"], return_inverse=True)
     return present, Holdings(
-        ids=face.astype(np.int64),
+        **{name: table[name].copy() for name in ("ids", "lengths", "quality", "times")},
         vectors=np.concatenate(vectors),
-        lengths=length.astype(np.float32),
-        quality=quality.astype(np.float32),
-        times=times.copy(),
         person=person,
-        in_use=standing == Standing.TEMPLATE,
-        enrolled=origin == 2,
-        vouched=origin >= 1,
+        in_use=table["standing"] == Standing.TEMPLATE,
+        enrolled=table["origin"] == 2,
+        vouched=table["origin"] >= 1,
     )
 
 
