@@ -1,7 +1,7 @@
 """A gallery's stored settings and their ranges."""
 
+import math
 from dataclasses import dataclass, fields
-from math import inf
 from numbers import Real
 from typing import Any, get_args
 
@@ -10,7 +10,7 @@ from stillme.errors import SettingsError
 _RANGES = {
     "max_templates": (1, 64),
     "false_accept_rate": (1e-9, 0.1),
-    "threshold": (-inf, inf),
+    "threshold": (-math.inf, math.inf),
     "sighting_days": (1e-9, 3650),
     "max_sightings": (1, 1_000_000),
     "event_days": (0, 3650),
@@ -53,8 +53,10 @@ class Settings:
 def _as_declared(name: str, value: Any, declared: Any) -> Any:
     kind = (get_args(declared) or (declared,))[0]
     if isinstance(value, bool) == (kind is bool):
-        if isinstance(value, Real) and (kind is float or (kind is int and value % 1 == 0)):
-            return kind(value)
+        if isinstance(value, Real) and kind is float:
+            return float(value)
+        if isinstance(value, Real) and kind is int and value % 1 == 0:
+            return int(float(value))
         if isinstance(value, declared):
             return value
     raise SettingsError(f"{name} must be of type {kind.__name__}, not {value!r}")
