@@ -142,3 +142,15 @@ def test_threads_share_a_gallery(gallery, crowd):
         assert all(pool.map(live, visits))
     assert [event.id for event in gallery.events()] == list(range(1, 41))
     assert sum(update.sightings for update in gallery.history()) == 40
+
+
+@pytest.mark.parametrize("people", [3, 5, 8])
+def test_a_closed_site_with_a_poor_camera_does_not_lock_its_members_out(crowd, people):
+    gallery, names = Gallery(":memory:"), [f"m{n}" for n in range(people)]
+    crowd.enroll(gallery, *names)
+    for _ in range(60):
+        for name in [*names, "courier"]:
+            gallery.identify(crowd.vector(name, noise=1.3), at=crowd.later())
+        gallery.update()
+    accepted = [gallery.verify(name, crowd.vector(name, 1.3), learn=False) for name in names * 20]
+    assert np.mean([bool(match) for match in accepted]) > 0.85

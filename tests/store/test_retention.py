@@ -35,5 +35,5 @@ def test_over_200_updates_errors_hold_and_the_database_stops_growing(tmp_path, c
                 gallery.update()
             with closing(sqlite3.connect(path)) as database:
                 sizes.append(database.execute("PRAGMA page_count").fetchone()[0])
-    assert errors[-1] <= errors[0]
+    assert max(errors) <= 6  # of 300 visits each
     assert sizes[-1] <= sizes[1] * 1.1

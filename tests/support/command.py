@@ -59,7 +59,8 @@ class Guarded:
     def __init__(self, folder, allows="", **variables):
         self.home, self._log = folder / "home", folder / "guard.log"
         self.home.mkdir()
-        kept = ("PATH", "LANG", "STILLME_MODELS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+        kept = ("PATH", "LANG", "STILLME_MODELS", "OMP_NUM_THREADS")
+        kept += tuple(name for name in os.environ if name.startswith("OPENBLAS_"))  # same sums
         self.environment = {name: os.environ[name] for name in kept if name in os.environ} | {
             "HOME": str(self.home),
             "PYTHONPATH": str(Path(__file__).parent / "guard"),

@@ -27,7 +27,8 @@ class Crowd:
 
     def face(self, name, noise=0.6):
         """With random bytes for a crop, which can be searched for in a file."""
-        return Face(self.vector(name, noise), crop=self._rng.bytes(3000))
+        vector = self.vector(name, noise)
+        return Face(vector, crop=np.random.default_rng(vector.view(np.uint32)).bytes(3000))
 
     def enroll(self, gallery, *names):
         for name in names:

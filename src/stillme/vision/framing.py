@@ -32,7 +32,7 @@ def frame(picture: Image.Image, face: Detection | None, recipe: Recipe) -> Float
     else:
         pixels = _warp(picture, _mapping(face or _presumed(*picture.size), recipe), recipe.size)
     if recipe.colour == "grey":
-        pixels = np.rint(pixels @ _LUMA)[..., None].repeat(3, axis=2)
+        pixels = np.rint((pixels * _LUMA).sum(axis=2, keepdims=True)).repeat(3, axis=2)
     return pixels
 
 

@@ -8,7 +8,7 @@ from stillme.matching.grouping import repeats
 from stillme.matching.lens import SHORT, fit_lens, mean_face
 from stillme.matching.protocol import NOBODY, State
 from stillme.matching.site import Site, Source
-from stillme.matching.tails import Spread, strictest
+from stillme.matching.tails import Spread, deviations, strictest
 from stillme.matching.vectors import group_means
 from stillme.policies.anchored.calibration import impostor_spread
 from stillme.policies.anchored.recipe import Recipe
@@ -20,6 +20,7 @@ _SURVEYED = "surveyed"  # the last sighting's id, the sightings and the people a
 _FEWEST_SIGHTINGS, _FEWEST_IDENTITIES = 20, 12
 _FEWEST_REFERENCES, _MOST_SOURCES = 24, 32
 _RECENT, _PLENTY = 300, 100  # sightings of one source
+_WIDEST = 1.15
 _RECENT_NOISE = 0.87  # so few sightings can look this much worse by chance
 
 
@@ -32,7 +33,7 @@ def is_due(now: Situation, state: State) -> bool:
     names, counts = np.unique(seen.sources[seen.ids > last], return_counts=True)
     busy = names[counts >= _FEWEST_SIGHTINGS]
     return bool(
-        counts.sum() >= min(max(sightings / 4, 5), 200)
+        seen.ids[-1] - last >= min(max(sightings / 4, 5), 200)
         or abs(now.snapshot.holdings.people - people) > people / 10
         or any(name not in now.site.sources for name in busy)
     )
@@ -54,11 +55,22 @@ def survey(now: Situation) -> Site | None:
         sure, identities = sample.identified(site, now.recipe.tolerance)
         if len(np.unique(identities[sure.sighted])) < _FEWEST_IDENTITIES:
             return None
-        site = _fit(sure, identities, now.recipe)
-    return site
+        if (fitted := _fit(sure, identities, now.recipe)) is None:
+            return None
+        site = fitted
+    return None if _is_closed(now, site) else site
 
 
-def _fit(sample: Sample, identities: Integers, recipe: Recipe) -> Site:
+def _is_closed(now: Situation, site: Site) -> bool:
+    """Whether the strangers of a small site seem to be its own few people, seen badly.
+
+    With the shared face taken away, true strangers spread no wider than the model's do.
+    """
+    usual = now.plain.width / (1 - now.plain.centre)
+    return now.snapshot.holdings.people < _FEWEST_REFERENCES and site.spread.width > _WIDEST * usual
+
+
+def _fit(sample: Sample, identities: Integers, recipe: Recipe) -> Site | None:
     shifts, unmeasured = _shifts(sample, identities, recipe), Spread(0, 1)
 
     def fitted(rows: Mask) -> Site:
@@ -67,7 +79,9 @@ def _fit(sample: Sample, identities: Integers, recipe: Recipe) -> Site:
 
     site = fitted(np.ones(len(identities), bool))
     means = group_means(sample.vectors, identities, int(identities.max()) + 1)
-    references = _references(sample, identities, site.see(means))
+    references = _references(sample, identities, means, site)
+    if len(references) < _FEWEST_IDENTITIES:  # the crowd was a few people, in many pieces
+        return None
     column = np.full(len(means), NOBODY)
     column[references] = np.arange(len(references))
 
@@ -109,7 +123,7 @@ def _shifts(sample: Sample, identities: Integers, recipe: Recipe) -> dict[str, F
     return shifts
 
 
-def _references(sample: Sample, identities: Integers, means: Floats) -> Integers:
+def _references(sample: Sample, identities: Integers, means: Floats, site: Site) -> Integers:
     """The enrolled people; in a small gallery, the most often seen strangers stand in too."""
     members, sizes = np.unique(identities[~sample.sighted]), np.bincount(identities)
     if len(members) >= _FEWEST_REFERENCES:
@@ -117,9 +131,18 @@ def _references(sample: Sample, identities: Integers, means: Floats) -> Integers
     strangers = np.setdiff1d(np.arange(len(sizes)), members)
     regulars = strangers[np.argsort(-sizes[strangers], kind="stable")]
     chosen = np.concatenate([members, regulars[: 4 * _FEWEST_REFERENCES]])
-    # One person's faces may have fallen into two groups, which must not both be references.
-    cosines = means[chosen] @ means[chosen].T
-    alike = Spread.of_scores(cosines[np.triu_indices(len(chosen), 1)], len(chosen)).score_at(0.02)
-    keep = ~repeats(cosines, alike)
+    # One person's faces may have fallen into several groups, of which only one is a reference.
+    # The lens dims a face that it has seen often, so they are compared without it too.
+    plain, seen = means[chosen], site.see(means[chosen])
+    alike = _too_alike(seen @ seen.T) | _too_alike(plain @ plain.T)
+    keep = ~repeats(alike.astype(np.float32), 0.5)
     keep[: max(len(members), 3)] = True
     return chosen[keep][:_FEWEST_REFERENCES]
+
+
+def _too_alike(cosines: Floats) -> Mask:
+    pairs = cosines[np.triu_indices(len(cosines), 1)]
+    # Among few people the upper tail is all pairs of one person, and only the lower half is honest.
+    low, centre = np.quantile(pairs, [0.05, 0.5]).tolist()
+    by_lower_half = Spread(centre, (centre - low) / deviations(0.05)).score_at(0.002)
+    return cosines > min(Spread.of_scores(pairs, len(cosines)).score_at(0.02), by_lower_half)
