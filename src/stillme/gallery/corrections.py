@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stillme.errors import ConflictError, NotFoundError
+from stillme.errors import ConflictError
 from stillme.gallery.edits import Edits
 from stillme.matching.likeness import Likeness
 from stillme.policies.bars import barred
@@ -19,7 +19,7 @@ def find_sighting(tx: Transaction, sighting: int) -> NewFace:
         return face
     for template in faces.describe(tx, sighting_id=sighting):
         return faces.load(tx, template.id, "confirmed")
-    raise NotFoundError(f"there is no sighting {sighting}; it may have expired")
+    raise sightings.missing(sighting)
 
 
 def confirm_sighting(

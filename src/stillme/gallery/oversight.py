@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from stillme.errors import ConflictError, InputError, NotFoundError
+from stillme.errors import ConflictError, InputError
 from stillme.gallery import corrections
 from stillme.gallery.core import Core
 from stillme.gallery.edits import Edits
@@ -33,7 +33,7 @@ class Oversight(Core):
         with self._write() as tx:
             person, sighting = people.require(tx, name)[0], checked_id(sighting, "sighting")
             if (row := sightings.row_of(tx, sighting)) is None:
-                raise NotFoundError(f"there is no sighting {sighting}; it may have expired")
+                raise sightings.missing(sighting)
             if row.claimed_id not in (None, person):
                 raise ConflictError(f"sighting {sighting} was claimed for somebody else")
             if not row.reviewed:

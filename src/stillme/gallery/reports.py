@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from stillme.errors import NotFoundError
 from stillme.gallery.core import Core
 from stillme.gallery.edits import each_person
 from stillme.gallery.index import View
@@ -97,7 +96,7 @@ class Reporting(Core):
         with self._read() as tx:
             for found in sightings.describe(tx, ids=[checked_id(sighting, "sighting")]):
                 return found
-        raise NotFoundError(f"there is no sighting {sighting}; it may have expired")
+        raise sightings.missing(sighting)
 
     def sighting_face(self, sighting: int) -> Face:
         """Its vector and crop, to show or to `enroll` under a new name."""
@@ -108,7 +107,7 @@ class Reporting(Core):
                 return Face(
                     face.vector * np.float32(face.length), quality=face.quality, crop=face.crop
                 )
-        raise NotFoundError(f"there is no sighting {sighting}; it may have expired")
+        raise sightings.missing(sighting)
 
     def events(
         self,

@@ -80,8 +80,9 @@ def barred_for(
 def _barred_pairs(
     tx: Transaction, setup: Setup, ids: Integers, holdings: Holdings, buffer: Buffer
 ) -> Iterator[tuple[int, int]]:
-    bars, likeness = faces.bars(tx), likeness_in(tx, setup)
-    owners = rows_of(ids, bars.people)
+    if not len((bars := faces.bars(tx)).ids):
+        return
+    likeness, owners = likeness_in(tx, setup), rows_of(ids, bars.people)
     for person in set(owners.tolist()) - {NOBODY}:
         theirs = holdings.take(slice(*np.searchsorted(holdings.person, [person, person + 1])))
         mask = barred_for(int(ids[person]), theirs, buffer.vectors, bars, likeness)

@@ -6,6 +6,7 @@ import numpy as np
 from sqlalchemy import delete, exists, func, select
 
 from stillme.matching.protocol import NOBODY
+from stillme.matching.vectors import ranks_within
 from stillme.records import Integers
 from stillme.store import faces, schema, sightings, states
 from stillme.store.schema import Standing, events, steps, updates
@@ -23,22 +24,13 @@ def buffer_size(tx: Transaction) -> int:
     return min(tx.settings.max_sightings, _BUFFER_BYTES // (4 * (tx.header.length or 1)))
 
 
-def _ranks(groups: Integers, order: np.ndarray) -> Integers:
-    """Each row's place in its group, by `order` and then by position."""
-    sorted_rows = np.lexsort((order, groups))
-    in_order = groups[sorted_rows]
-    ranks = np.empty(len(groups), np.int64)
-    ranks[sorted_rows] = np.arange(len(groups)) - np.searchsorted(in_order, in_order)
-    return ranks
-
-
 def least_deserving(sources: Integers, subjects: Integers, count: int) -> Integers:
     """Which of the rows, newest first, to give up: sources share alike, and so do their people."""
-    position = np.arange(len(sources))
+    position = np.arange(len(sources), dtype=np.float64)
     pairs, group = np.unique(sources * (subjects.max() + 2) + subjects + 1, return_inverse=True)
     people_at_source = np.bincount(pairs // (subjects.max() + 2))[sources]
     weight = np.where(subjects == NOBODY, np.maximum(people_at_source * _STRANGERS_SHARE, 1), 1)
-    in_source = _ranks(sources, _ranks(group, position) / weight)
+    in_source = ranks_within(sources, -ranks_within(group, -position) / weight)
     return np.lexsort((position, in_source))[len(sources) - count :]
 
 

@@ -19,6 +19,7 @@ from sqlalchemy import (
     update,
 )
 
+from stillme.errors import NotFoundError
 from stillme.matching.protocol import NOBODY, Columns
 from stillme.records import Integers, Mask, Origin, Sighting
 from stillme.store import faces, people, schema
@@ -102,6 +103,10 @@ def buffer(tx: Transaction, *, vouched_only: bool = False) -> Buffer:
         reviewed=reviewed > 0,
         learnable=learnable > 0,
     )
+
+
+def missing(sighting: int) -> NotFoundError:
+    return NotFoundError(f"there is no sighting {sighting}; it may have expired")
 
 
 def row_of(tx: Transaction, sighting: int) -> Any:
