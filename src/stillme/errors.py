@@ -53,6 +53,10 @@ class ConflictError(StillmeError):
     """The request does not fit the gallery as it is now."""
 
 
+class SourceOffError(ConflictError):
+    """A call names a source that is turned off."""
+
+
 class SettingsError(StillmeError):
     """A setting is out of range, or differs from the one stored."""
 

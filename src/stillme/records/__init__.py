@@ -1,9 +1,19 @@
 """The frozen values that pass between the floors and out to callers."""
 
+from stillme.records.audit import AuditEntry
 from stillme.records.faces import Box, Conditions, Face, Floats, ImpostorTable, Integers, Mask
-from stillme.records.matches import Candidate, Event, Match, Threshold
+from stillme.records.matches import Candidate, Event, Match, Refusal, Threshold
 from stillme.records.people import Enrolment, Forgetting, Origin, Person, Sighting, Template
+from stillme.records.receivers import Receiver, ReceiverSecrets
 from stillme.records.settings import Losses, Settings
+from stillme.records.sources import (
+    LEASE_SECONDS,
+    CameraState,
+    Liveness,
+    Region,
+    Source,
+    SourceRules,
+)
 from stillme.records.updates import (
     Benefit,
     Change,
@@ -16,8 +26,11 @@ from stillme.records.updates import (
 from stillme.records.visits import Visit
 
 __all__ = [
+    "LEASE_SECONDS",
+    "AuditEntry",
     "Benefit",
     "Box",
+    "CameraState",
     "Candidate",
     "Change",
     "Concern",
@@ -30,14 +43,21 @@ __all__ = [
     "Forgetting",
     "ImpostorTable",
     "Integers",
+    "Liveness",
     "Losses",
     "Mask",
     "Match",
     "Origin",
     "Person",
+    "Receiver",
+    "ReceiverSecrets",
     "Reembedding",
+    "Refusal",
+    "Region",
     "Settings",
     "Sighting",
+    "Source",
+    "SourceRules",
     "Status",
     "Template",
     "Threshold",

@@ -37,6 +37,8 @@ class Face:
     quality: float = 1.0  # 0 to 1
     flaw: str | None = None  # why it is unfit to enrol, such as "too dark"
     crop: bytes | None = field(default=None, repr=False)  # a small JPEG, enough to embed again
+    # The face with its background, for the liveness check. It is never stored.
+    surroundings: NDArray[np.uint8] | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, eq=False)

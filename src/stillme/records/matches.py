@@ -2,9 +2,21 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from stillme.records.faces import Box
+
+Refusal = Literal[
+    "no face",
+    "nobody enrolled",
+    "no match",
+    "rejected face",  # it would have matched, but is more like a face that was rejected
+    "not live",
+    "liveness unknown",  # at a source that requires liveness
+    "suspended",
+    "ended",
+]
+LIVENESS_REFUSALS: tuple[Refusal, ...] = ("not live", "liveness unknown")
 
 
 @dataclass(frozen=True)
@@ -32,6 +44,8 @@ class Match:
     sighting: int | None = None
     reason: str = ""
     candidates: tuple[Candidate, ...] = field(default=(), repr=False)  # best first
+    live: bool | None = None  # None when it was not judged
+    refusal: Refusal | None = None  # `reason`, for programs
 
     def __bool__(self) -> bool:
         return self.person is not None
@@ -52,3 +66,10 @@ class Event:
     source: str | None
     sighting: int | None
     reason: str
+    live: bool | None = None
+    refusal: Refusal | None = None  # None also for a refusal stored before format 0003
+    person_id: int | None = None
+    about: str | None = None  # who was claimed or recognised, accepted or not
+    announced: bool = True  # false if no receiver may hear of that person
+    stored_at: datetime | None = None
+    has_picture: bool = False  # its sighting still has a crop

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from stillme.records.faces import Floats
+from stillme.records.matches import Refusal
 
 Origin = Literal["enrolled", "confirmed", "learned"]
 
@@ -19,6 +20,9 @@ class Person:
     templates: int
     learned: int  # of the templates
     last_seen: datetime | None
+    announced: bool = True
+    suspended: bool = False
+    ends_at: datetime | None = None  # from when they are refused
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +63,8 @@ class Sighting:
     held_reason: str | None = None
     confirmed_as: str | None = None  # rulings made later, which never change `accepted`
     rejected: bool = False
+    live: bool | None = None
+    refusal: Refusal | None = None
 
 
 @dataclass(frozen=True)
