@@ -12,9 +12,11 @@ from typing import TypeAlias
 
 from stillme.errors import InputError, StillmeError
 from stillme.gallery import Gallery
+from stillme.jobs.updating import Updater
 from stillme.jobs.video.deciding import TrackEvent
 from stillme.jobs.video.sources import Address, VideoSource
 from stillme.jobs.video.watcher import Watcher, log
+from stillme.records import Update
 
 Sources: TypeAlias = Address | VideoSource | Iterable[Address | VideoSource] | Mapping[str, Address]
 _TICK = 0.25  # seconds between looks at a stop signal
@@ -48,18 +50,15 @@ def watch(
     if not 0 <= update_every <= 1e6:
         raise InputError(f"update_every must be 0 to 1,000,000, not {update_every}")
     named, stop = _parsed(sources, trust or {}), stop or threading.Event()
-    updating = learn and update_every > 0
     with (
+        _updating(gallery, update_every, notify) if learn else nullcontext(),
         Watcher(
             gallery, rate=rate, learn=learn, false_accept_rate=false_accept_rate, notify=notify
         ) as watcher,
-        _updating(gallery, update_every, notify) if updating else nullcontext(),
     ):
         for source in named:
             watcher.start(source, began=start)
         failures = yield from _events(watcher, stop, notify)
-    if updating:
-        _update(gallery, notify)
     for failure in failures:
         if not isinstance(failure, StillmeError):
             raise failure
@@ -110,27 +109,18 @@ def _parsed(sources: Sources, trust: Mapping[str, Address]) -> list[VideoSource]
 
 @contextmanager
 def _updating(gallery: Gallery, every: float, notify: Callable[[str], None]) -> Iterator[None]:
-    ending = threading.Event()
+    def report(update: Update, _seconds: float) -> None:
+        notify(
+            f"update {update.id}: {len(update.learned)} learned, "
+            f"{len(update.dropped)} dropped, {len(update.held)} held"
+        )
 
-    def keep_updating() -> None:
-        while not ending.wait(every):
-            _update(gallery, notify)
-
-    updater = threading.Thread(target=keep_updating, daemon=True)
+    updater = Updater(
+        gallery, every, on_update=report, on_failure=lambda e: notify(f"the update failed: {e}")
+    )
     updater.start()
     try:
         yield
     finally:
-        ending.set()
-        updater.join()
-
-
-def _update(gallery: Gallery, notify: Callable[[str], None]) -> None:
-    try:
-        if gallery.pending and (update := gallery.update()).id is not None:
-            notify(
-                f"update {update.id}: {len(update.learned)} learned, "
-                f"{len(update.dropped)} dropped, {len(update.held)} held"
-            )
-    except StillmeError as error:  # the sightings are kept for the next one
-        notify(f"the update failed: {error}")
+        updater.stop()
+    updater.catch_up()
