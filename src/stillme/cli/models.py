@@ -9,10 +9,14 @@ from stillme.cli.options import ClusterOption, GalleryOption, JsonOption, Unused
 from stillme.cli.output import count, show, show_json, show_outcome, show_table
 from stillme.cli.progress import progress_bar
 
+_LIVENESS = "liveness"
+_ABOUT_LIVENESS = "MiniFASNetV2, which tells a live face from a print; it makes no vectors"
+
 
 def models(
     name: Annotated[
-        str | None, typer.Argument(metavar="MODEL", help="Show the files of this one.")
+        str | None,
+        typer.Argument(metavar="MODEL", help="Show the files of this one, or of `liveness`."),
     ] = None,
     fetch: Annotated[
         bool, typer.Option("--fetch", help="Download and check it, or the default model.")
@@ -22,18 +26,27 @@ def models(
     as_json: JsonOption = False,
 ) -> None:
     """List the models, and whether their files are here."""
+    from stillme import vision
     from stillme.records import Settings
-    from stillme.vision import fetch_model, find_model, list_models, model_state
 
     name = name or (Settings().model if fetch else None)
-    specs = list_models() if name is None else [find_model(name)]
-    if fetch:
-        fetch_model(specs[0], cropped=cropped)
+    specs = vision.list_models() if name is None else []
+    if name == _LIVENESS and fetch:
+        vision.load_liveness()
+    elif name not in (None, _LIVENESS):
+        specs = [vision.find_model(name)]
+        if fetch:
+            vision.fetch_model(specs[0], cropped=cropped)
+    listed = [
+        (spec.name, spec.length, spec.description, vision.model_state(spec, cropped=cropped))
+        for spec in specs
+    ]
+    if name in (None, _LIVENESS):
+        listed.append((_LIVENESS, None, _ABOUT_LIVENESS, [vision.liveness_state()]))
     rows = []
-    for spec in specs:
-        files = model_state(spec, cropped=cropped)
+    for model, length, description, files in listed:
         state = next((file.state for file in files[::-1] if file.state != "ready"), "ready")
-        rows.append((spec.name, spec.length, state, spec.description))
+        rows.append((model, length, state, description))
         if as_json:
             keys = ("name", "length", "state", "description")
             show_json(dict(zip(keys, rows[-1], strict=True)), files=files)

@@ -5,12 +5,15 @@ from io import BytesIO
 from math import ceil, floor
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from stillme.errors import PhotoError
 from stillme.records import Box
 from stillme.vision.detector import Detection
 from stillme.vision.photos import Photo
+from stillme.vision.surroundings import surroundings
+from stillme.vision.tuning import TINY
 
 # From the face's centre to each edge, in face sizes. A tilted face's frame needs the most.
 _ROOM, _STORED_ROOM = 1.0, 0.75
@@ -27,6 +30,7 @@ class Cutout:
     face: Detection | None  # in `picture`; None when the whole of it is the face
     box: Box  # in the photo
     found: Detection | None  # in the photo
+    surroundings: NDArray[np.uint8] | None = None
 
     @classmethod
     def around(cls, photo: Photo, found: Detection, size: int) -> "Cutout":
@@ -34,13 +38,13 @@ class Cutout:
         shrink = max(found.size / size, 1)
         picture, factor = photo.picture(shrink)
         step = int(shrink / factor) or 1
-        region = _surroundings(picture, found.mapped(1 / factor), _ROOM)
-        box = _clipped(photo.size, *found.points[:2].ravel().tolist())
+        region = _reach(picture, found.mapped(1 / factor), _ROOM)
         face = _moved(found.mapped(1 / factor), region, step)
+        around = surroundings(picture, found.mapped(1 / factor)) if found.size >= TINY else None
         picture = _cut(picture, region, step)
         if face.roll:
             picture, face = _upright(picture, face)
-        return cls(picture, face, box, found)
+        return cls(picture, face, box_in(photo, found), found, around)
 
     @classmethod
     def whole(cls, photo: Photo, size: int) -> "Cutout":
@@ -70,7 +74,7 @@ class Cutout:
 
     def encode(self) -> bytes:
         picture, face = self.picture, self.face
-        region = _surroundings(picture, face, _STORED_ROOM) if face else Box(0, 0, *picture.size)
+        region = _reach(picture, face, _STORED_ROOM) if face else Box(0, 0, *picture.size)
         step = ceil(max(region.right - region.left, region.bottom - region.top) / _LARGEST_CROP)
         picture, face = _cut(picture, region, step), face and _moved(face, region, step)
         # Always given, so that a comment of the photo's own is never copied.
@@ -91,13 +95,17 @@ class Cutout:
         return _clipped(self.picture.size, x - across, y - down, x + across, y + down)
 
 
+def box_in(photo: Photo, face: Detection) -> Box:
+    return _clipped(photo.size, *face.points[:2].ravel().tolist())
+
+
 def _upright(picture: Image.Image, face: Detection) -> tuple[Image.Image, Detection]:
     turned = picture.rotate(face.roll, Image.Resampling.BICUBIC, expand=True)
     grown = (turned.width - picture.width) / 2, (turned.height - picture.height) / 2
     return turned, face.turned(-face.roll, picture.size).with_roll(0).mapped(1, grown)
 
 
-def _surroundings(picture: Image.Image, face: Detection, room: float) -> Box:
+def _reach(picture: Image.Image, face: Detection, room: float) -> Box:
     (x, y), reach = face.centre.tolist(), face.size * room
     return _clipped(picture.size, x - reach, y - reach, x + reach, y + reach)
 

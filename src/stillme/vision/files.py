@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from stillme.vision.liveness import liveness_weights
 from stillme.vision.spec import ModelSpec
 from stillme.vision.weights import DETECTOR, Weights, sha256_of
 
@@ -18,6 +19,10 @@ class FileState:
 def model_state(spec: ModelSpec, *, cropped: bool = False) -> list[FileState]:
     """The state of each file, without using the network."""
     return [_state(weights) for weights in _needs(spec, cropped)]
+
+
+def liveness_state() -> FileState:
+    return _state(liveness_weights())
 
 
 def fetch_model(spec: ModelSpec, *, cropped: bool = False) -> list[Path]:

@@ -20,6 +20,7 @@ _HUB = "https://huggingface.co"
 _REVISIONS = {
     "opencv/face_detection_yunet": "3cc26e7f1014a5ee5d74a42acee58bafc9d0a310",
     "opencv/face_recognition_sface": "3d7082438a6e4551e840c9b2bb60b71e8da4b524",
+    "garciafido/minifasnet-v2-anti-spoofing-onnx": "d29c87568ca9b5662da803b10f217c4db20b142b",
 }
 _BRANCH = "main"
 _ANSWER_WITHIN, _SILENCE = 3, 60  # seconds

@@ -9,10 +9,10 @@ import numpy as np
 
 from stillme.errors import InputError, ModelError, NoFaceError
 from stillme.matching.threads import one_thread
-from stillme.records import Face, Floats
+from stillme.records import Face, Floats, Region
 from stillme.vision.bsif import BsifEmbedder, load_filters
 from stillme.vision.cpu import cores
-from stillme.vision.crops import Cutout
+from stillme.vision.crops import Cutout, box_in
 from stillme.vision.embedders import NetworkEmbedder
 from stillme.vision.framing import frame
 from stillme.vision.photos import Photo
@@ -44,13 +44,15 @@ class Pipeline:
         thorough: bool = True,
         turn: int = 0,
         other_turns: bool | None = None,
+        region: Region | None = None,
     ) -> list[Cutout]:
         """The `limit` largest faces, largest first, each with the `turn` that it was found at.
 
         The photo is searched for faces that lie `turn` degrees clockwise: 0, 90, 180 or 270. With
         `other_turns`, which by default follows `thorough`, the other three are searched if that
         finds none. Without it, a face that shows up all the same is still turned upright.
-        `thorough` adds the searches for very small faces and very tight crops.
+        `thorough` adds the searches for very small faces and very tight crops. A face whose
+        centre is outside `region` is left out.
         """
         if turn not in TURNS:
             raise InputError(f"a turn is 0, 90, 180 or 270 degrees, not {turn!r}")
@@ -58,7 +60,9 @@ class Pipeline:
         if self.search is None:
             return [Cutout.whole(photo, size)]
         other_turns = thorough if other_turns is None else other_turns
-        faces = self.search(photo, Scope(limit, thorough, turn, other_turns))
+        faces = self.search(photo, Scope(None if region else limit, thorough, turn, other_turns))
+        if region:
+            faces = [f for f in faces if region.holds(box_in(photo, f), *photo.size)][:limit]
         return [Cutout.around(photo, found, size) for found in faces]
 
     def describe(self, cutouts: Sequence[Cutout]) -> list[Face]:
@@ -70,6 +74,7 @@ class Pipeline:
                 cutout.found.confidence if cutout.found else 1.0,
                 *judge(cutout),
                 cutout.encode(),
+                cutout.surroundings,
             )
             for cutout, vector in zip(cutouts, self.embed(cutouts), strict=True)
         ]

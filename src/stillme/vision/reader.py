@@ -2,13 +2,14 @@
 
 import threading
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from stillme.errors import InputError, StillmeError
-from stillme.records import Face, Floats
+from stillme.records import Face, Floats, Region
 from stillme.vision.spec import ModelSpec, Recipe
 
 if TYPE_CHECKING:
@@ -38,14 +39,19 @@ class FaceReader:
                 self._pipeline = Pipeline(self.spec, self.cropped, self.threads)
             return self._pipeline
 
-    def read(self, photo: Any, *, limit: int | None = None) -> list[Face]:
+    def read(
+        self, photo: Any, *, limit: int | None = None, region: Region | None = None
+    ) -> list[Face]:
         """The `limit` largest faces in a path, encoded bytes, a PIL image or an RGB array."""
-        return self.pipeline.describe(self.pipeline.locate(photo, limit))
+        return self.pipeline.describe(self.pipeline.locate(photo, limit, region=region))
 
     def read_many(
         self, photos: Iterable[Any], *, limit: int | None = None
     ) -> list[list[Face] | StillmeError]:
-        """As `read`, with a bad photo's error in place of its faces. A ModelError is raised."""
+        """As `read`, with a bad photo's error in place of its faces. A ModelError is raised.
+
+        To spare memory the faces have no `surroundings`, so their liveness cannot be judged.
+        """
         results: list[list[Face] | StillmeError] = []
         waiting: list[tuple[list[Face], Any]] = []
 
@@ -53,7 +59,7 @@ class FaceReader:
             if waiting:
                 described = self.pipeline.describe([cutout for _, cutout in waiting])
                 for (faces, _), face in zip(waiting, described, strict=True):
-                    faces.append(face)
+                    faces.append(replace(face, surroundings=None))
                 waiting.clear()
 
         for photo in photos:

@@ -58,3 +58,13 @@ QUALITY_LEVELS = {
     "frontality": (0.0, 0.45, 0.7),  # 99% of LFW has over 0.55; a profile has under 0.3
 }
 USUAL_DETAIL = (0.65, 1.12)  # LFW's median, across a face and down it
+
+# Liveness, measured on NUAA's live and printed frames, and on LFW, as they are and made poorer.
+SURROUNDINGS = 2.7  # faces across the picture that the model was trained on
+LEAST_SURROUNDINGS = 1.4  # faces across; a tighter crop is not judged
+TINY = 28  # pixels; a smaller face is not judged
+LEAST_COLOUR = 2.0  # grey levels of variation in a second hue; NUAA's dimmest live frames have 3.5
+LIVE = -3.5  # log odds above which a face is live; NUAA's live frames lie above, its prints below
+# By a face's size in pixels, the log odds at or below which it is not live. A cheap camera's noise
+# and blocks look like a print's: they take 22% of LFW under -3.5, and 2% under -10.4.
+NOT_LIVE = ((75, 110), (-10.4, LIVE))
