@@ -11,6 +11,7 @@ def models():
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("STILLME_MODELS", str(folder))
         patch.setenv("XDG_CACHE_HOME", str(folder.parent))  # compiled networks
+        patch.delenv("STILLME_LIVENESS_MODEL", raising=False)
         yield folder
 
 

@@ -41,6 +41,10 @@ class SomebodyElseError(EnrolmentError):
     """The face is clearly not that of the named person."""
 
 
+class NotLiveError(EnrolmentError):
+    """The face was refused by the liveness check."""
+
+
 class NotFoundError(StillmeError):
     """No such sighting, template, update or key."""
 

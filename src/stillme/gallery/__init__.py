@@ -4,18 +4,33 @@ from stillme.gallery.custody import Custody
 from stillme.gallery.enrolment import Enrolling
 from stillme.gallery.erasure import Erasing
 from stillme.gallery.learning import Learning
+from stillme.gallery.logs import Logs
 from stillme.gallery.oversight import Oversight
+from stillme.gallery.receivers import Receivers
 from stillme.gallery.recognition import Recognising
 from stillme.gallery.reembedding import Reembedder
 from stillme.gallery.reports import Reporting
 from stillme.gallery.roster import Roster
 from stillme.gallery.samples import Sample
+from stillme.gallery.sources import Sources
+from stillme.store.audit import acting_as
 
-__all__ = ["Gallery", "Sample"]
+__all__ = ["Gallery", "Sample", "acting_as"]
 
 
 class Gallery(
-    Enrolling, Recognising, Learning, Oversight, Roster, Erasing, Reporting, Custody, Reembedder
+    Enrolling,
+    Recognising,
+    Learning,
+    Oversight,
+    Roster,
+    Erasing,
+    Reporting,
+    Logs,
+    Custody,
+    Reembedder,
+    Sources,
+    Receivers,
 ):
     """People, their templates, recent sightings, updates and settings, in one database.
 

@@ -1,11 +1,12 @@
 """Bringing what a gallery holds into line with new settings."""
 
+from stillme.errors import SettingsError
 from stillme.gallery import snapshots, thresholds
 from stillme.gallery.edits import Edits
 from stillme.gallery.index import Index
 from stillme.gallery.setup import Setup
 from stillme.records import Losses, Settings
-from stillme.store import Transaction, faces, people, retention, sightings
+from stillme.store import Transaction, audit, faces, people, retention, sightings
 from stillme.store.schema import Standing
 from stillme.store.transaction import dump_settings
 
@@ -15,6 +16,10 @@ def apply(tx: Transaction, setup: Setup, *, force: bool) -> Losses:
     if retention.anything_expired(tx):  # so as not to count what has gone already
         retention.expire(tx)
     old, new, before = tx.settings, setup.settings, retention.census(tx)
+    if new.audit_days < old.audit_days and audit.actor().by_key:
+        raise SettingsError(
+            "no key may shorten audit_days; that takes access to the gallery itself"
+        )
     tx.header.settings = dump_settings(new)
     tx.reload_indexes()
     _shorten(tx, old)
@@ -32,6 +37,7 @@ def apply(tx: Transaction, setup: Setup, *, force: bool) -> Losses:
     losses = Losses(**{kind: before[kind] - after[kind] for kind in before})
     if losses:
         retention.erase_soon(tx)
+    audit.add_change(tx, "change settings", None, vars(old), vars(new))
     return losses
 
 

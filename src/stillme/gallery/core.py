@@ -90,6 +90,18 @@ class Core:
         with self._read() as tx:
             return tx.settings
 
+    @property
+    def uid(self) -> str:
+        """Random, and the same for as long as the gallery lasts."""
+        with self._read() as tx:
+            return tx.header.uid
+
+    @property
+    def revision(self) -> int:
+        """It changes whenever people, their faces, sources, receivers or settings do."""
+        with self._read() as tx:
+            return tx.header.revision
+
     def configure(self, *, force: bool = False, **changes: Any) -> Settings:
         """Change stored settings. Whatever they no longer allow is erased.
 
@@ -119,9 +131,20 @@ class Core:
         _require_agreement(tx.settings, {name: vars(new)[name] for name in _FIXED_BY_VECTORS})
         return own_policy, Setup.of(new, own_policy, self._threads)
 
-    def faces(self, sample: Sample, *, limit: int | None = None) -> list[Face]:
-        """The faces in a photo, largest first. Each is a sample in its own right."""
-        return faces_in(sample, self._current_setup().reader, limit)
+    def faces(
+        self, sample: Sample, *, limit: int | None = None, source: str | None = None
+    ) -> list[Face]:
+        """The faces in a photo, or in the source's region of it, largest first.
+
+        Each is a sample in its own right.
+        """
+        if source is None:
+            return faces_in(sample, self._current_setup().reader, limit)
+        with self._read() as tx:
+            view = self._view(tx)
+        view.setup.require_signature(view.signature)
+        region = view.rules(view.source_name(source), False).region
+        return faces_in(sample, view.setup.reader, limit, region)
 
     def sweep(self) -> None:
         """Erase what has expired. Any other call does this too, once a minute."""

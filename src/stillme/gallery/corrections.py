@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from stillme.errors import ConflictError
+from stillme.errors import ConflictError, NotLiveError
 from stillme.gallery.edits import Edits
 from stillme.matching.levels import CosineLevels
+from stillme.records.matches import LIVENESS_REFUSALS
 from stillme.store import Transaction, faces, sightings
 from stillme.store.faces import NewFace
 from stillme.store.schema import Standing
@@ -19,6 +20,14 @@ def find_sighting(tx: Transaction, sighting: int) -> NewFace:
     for template in faces.describe(tx, sighting_id=sighting):
         return faces.load(tx, template.id, "confirmed")
     raise sightings.missing(sighting)
+
+
+def refuse_spoof(tx: Transaction, sighting: int) -> None:
+    row = sightings.row_of(tx, sighting)
+    if row is not None and row.refusal in LIVENESS_REFUSALS:
+        raise NotLiveError(
+            f"sighting {sighting} was refused by the liveness check; force it if it is a live face"
+        )
 
 
 def confirm_sighting(

@@ -17,14 +17,16 @@ from stillme.errors import (
     VectorError,
 )
 from stillme.gallery.core import Core
+from stillme.gallery.corrections import refuse_spoof
 from stillme.gallery.edits import Edits
-from stillme.gallery.samples import Sample, faces_in, normalised, split_vectors
+from stillme.gallery.roster import replace_details
+from stillme.gallery.samples import Sample, checked_id, faces_in, normalised, split_vectors
 from stillme.gallery.screening import MAX_ENROLLED, Applicant, by_name, screen
 from stillme.gallery.setup import Setup
 from stillme.matching.protocol import NOBODY
 from stillme.records import Enrolment, Face
 from stillme.records.text import clean_name, dump_details, name_key
-from stillme.store import Transaction, faces, people
+from stillme.store import Transaction, audit, faces, people, reviews, sightings
 from stillme.store.faces import NewFace
 
 _CHUNK = 1000  # samples a transaction
@@ -63,14 +65,50 @@ class Enrolling(Core):
                     raise
                 raise type(error)(f"{label}{error}") from None
         with self._write() as tx:
-            self._screen(tx, setup, applicants, force, compare=True)
-            for applicant, label in zip(applicants, labels, strict=True):
-                if applicant.error is not None:
-                    raise type(applicant.error)(f"{label}{applicant.error}")
-            added, created = sum(a.waiting for a in applicants), applicants[0].person == NOBODY
-            self._admit(tx, applicants)
-            if dumped is not None:
-                people.set_details(tx, applicants[0].person, dumped)
+            return self._enroll_one(tx, setup, applicants, labels, force, dumped)
+
+    def enroll_sighting(
+        self, name: str, *ids: int, force: bool = False, details: Mapping[str, Any] | None = None
+    ) -> Enrolment:
+        """Enrol the faces of sightings, which then count as that person's and not as unknown.
+
+        `force` also takes a face that was refused for liveness.
+        """
+        name, dumped = clean_name(name), None if details is None else dump_details(details)
+        if not 1 <= len(ids) <= MAX_ENROLLED:
+            raise EnrolmentError(f"give from 1 to {MAX_ENROLLED} sightings, not {len(ids):,}")
+        checked = [checked_id(sighting, "sighting") for sighting in ids]
+        with self._write() as tx:
+            setup, stored = self._setup_in(tx), sightings.as_faces(tx, checked, "enrolled")
+            for sighting in checked:
+                if sighting not in stored:
+                    raise sightings.missing(sighting)
+                if not force:
+                    refuse_spoof(tx, sighting)
+            applicants = [_applicant(name, stored[s].as_face(), setup) for s in checked]
+            labels = [f"sighting {sighting}: " for sighting in checked]
+            done = self._enroll_one(tx, setup, applicants, labels, force, dumped)
+            ruling = {"confirmed_id": applicants[0].person, "rejected": None, "reviewed": True}
+            reviews.change_for_good(tx, checked, reviews.SETTLED | ruling | {"learnable": False})
+            return done
+
+    def _enroll_one(
+        self,
+        tx: Transaction,
+        setup: Setup,
+        applicants: list[Applicant],
+        labels: list[str],
+        force: bool,
+        details: str | None,
+    ) -> Enrolment:
+        self._screen(tx, setup, applicants, force, compare=True)
+        for applicant, label in zip(applicants, labels, strict=True):
+            if applicant.error is not None:
+                raise type(applicant.error)(f"{label}{applicant.error}")
+        added, created = sum(a.waiting for a in applicants), applicants[0].person == NOBODY
+        self._admit(tx, applicants, force)
+        if details is not None:
+            replace_details(tx, applicants[0].person, details)
         ids = tuple(_face_id(applicant) for applicant in applicants)
         return Enrolment(applicants[0].name, ids, added, created)
 
@@ -103,7 +141,7 @@ class Enrolling(Core):
             )
             added = {id(a) for a in applicants if a.waiting}
             founders = {id(g[0]) for g in by_name(applicants) if g[0].person == NOBODY}
-            self._admit(tx, applicants)
+            self._admit(tx, applicants, force)
         for entry in prepared:
             if isinstance(entry, Enrolment):
                 yield entry
@@ -130,7 +168,7 @@ class Enrolling(Core):
                 )
         screen(tx, applicants, view, levels, force)
 
-    def _admit(self, tx: Transaction, applicants: list[Applicant]) -> None:
+    def _admit(self, tx: Transaction, applicants: list[Applicant], force: bool) -> None:
         edits, now, groups = Edits(tx, self._setup_in(tx)), time.time(), by_name(applicants)
         newcomers = [group for group in groups if group[0].person == NOBODY]
         new_ids = people.add(tx, [group[0].name for group in newcomers])
@@ -142,6 +180,8 @@ class Enrolling(Core):
             new = NewFace("enrolled", a.vector, a.length, quality, now, crop, digest=a.digest)
             a.face_id = edits.add(a.person, new, "enrolled")
         edits.save(new_people=new_ids)
+        entries = [(g[0].person, None, {"faces": len(g), "forced": force}) for g in groups]
+        audit.add_each(tx, "enrol", entries)
         # Once a person has learned faces, a new photo is probably a new look, to be used at once.
         learners = faces.learners(tx, [g[0].person for g in groups if g[0].person not in new_ids])
         edits.choose_again(

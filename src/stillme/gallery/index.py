@@ -13,11 +13,13 @@ from stillme.matching.levels import CosineLevels
 from stillme.matching.profiles import ProfileTable
 from stillme.matching.protocol import NOBODY, Matcher, Signs
 from stillme.matching.rejections import veto_rejected
-from stillme.records import Floats, Integers, Threshold
-from stillme.store import Transaction, faces, lineage, people, states
+from stillme.records import Floats, Integers, SourceRules, Threshold
+from stillme.records.text import name_key
+from stillme.store import Transaction, faces, lineage, people, sources, states
 from stillme.store.transaction import batches
 
 _REMEMBERED = 1000  # people
+_USUAL_RULES = {False: SourceRules("off"), True: SourceRules("check")}  # by whether it is a camera
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ class GalleryView:
     calibration_key: str | None = None
     calibration: Calibration = field(default_factory=Calibration)
     rejected: faces.Vectors | None = None
+    barred: dict[int, float | None] = field(default_factory=dict)  # from when; None: suspended
+    stored_sources: dict[str, sources.Stored] = field(default_factory=dict)
 
     @property
     def ids(self) -> Integers:
@@ -59,6 +63,16 @@ class GalleryView:
     def row(self, person_id: int) -> int:
         row = int(self.ids.searchsorted(person_id))
         return row if row < len(self.ids) and self.ids[row] == person_id else NOBODY
+
+    def source_name(self, given: str | None) -> str:
+        return "" if given is None else sources.spelling(self.stored_sources, given)
+
+    def rules(self, source: str, from_camera: bool) -> SourceRules:
+        """With the default for liveness filled in."""
+        if (stored := self.stored_sources.get(name_key(source))) is None:
+            return _USUAL_RULES[bool(from_camera)]
+        usual = _USUAL_RULES[bool(from_camera) or stored.is_camera]
+        return replace(stored.rules, liveness=stored.rules.liveness or usual.liveness)
 
     def scores(self, probes: Floats, source: str, signs: Signs | None = None) -> Floats:
         scores = self.matcher.scores(probes, source, signs)
@@ -86,13 +100,24 @@ class GalleryView:
             self._unlearned[person] = matcher
         return self._unlearned[person]
 
-    def threshold(self, source: str, *, identify: bool) -> Threshold:
-        settings = self.setup.settings
+    def rate(self, source: str, asked: float | None = None) -> float:
+        """The strictest of the gallery's, the source's and the one that a call asks for."""
+        stored = self.stored_sources.get(name_key(source))
+        own = None if stored is None else stored.rules.false_accept_rate
+        return min(self.setup.settings.false_accept_rate, own or 1, asked or 1)
+
+    def threshold(self, source: str, *, identify: bool, asked: float | None = None) -> Threshold:
+        settings, rate = self.setup.settings, self.rate(source, asked)
         if settings.threshold is not None:
-            return Threshold(settings.threshold, "set by the operator")
-        if not self.names:
-            return Threshold(np.inf, "nobody is enrolled")
-        return self.matcher.threshold(settings.false_accept_rate, source, identify=identify)
+            usual = Threshold(settings.threshold, "set by the operator")
+        elif not self.names:
+            usual = Threshold(np.inf, "nobody is enrolled")
+        else:
+            usual = self.matcher.threshold(settings.false_accept_rate, source, identify=identify)
+        if not self.names or (asked is None and rate == settings.false_accept_rate):
+            return usual
+        stricter = self.matcher.threshold(rate, source, identify=identify)
+        return stricter if stricter.value > usual.value else usual
 
 
 class Index:
@@ -156,6 +181,9 @@ def _catch_up(view: GalleryView, tx: Transaction) -> GalleryView | None:
     if view.calibration_key != tx.header.calibration:
         calibration = view.setup.calibration(states.load(tx, "calibration"))
     rejected = faces.rejected(tx)
+    barred = view.barred.copy()
+    for person, _ in changed if barred else ():
+        barred.pop(person, None)
     return replace(
         view,
         length=tx.header.length,
@@ -166,4 +194,6 @@ def _catch_up(view: GalleryView, tx: Transaction) -> GalleryView | None:
         calibration_key=tx.header.calibration,
         calibration=calibration,
         rejected=rejected if len(rejected.ids) else None,
+        barred=barred | people.barred_since(tx, view.revision),
+        stored_sources=sources.by_key(tx),
     )

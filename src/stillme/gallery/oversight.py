@@ -13,7 +13,8 @@ from stillme.gallery.samples import checked_counts, checked_id
 from stillme.gallery.screening import refuse_somebody_else
 from stillme.policies.vouching import DAYS_NEEDED
 from stillme.records import Template, Update
-from stillme.store import faces, history, people, reviews, sightings, states
+from stillme.records.matches import LIVENESS_REFUSALS
+from stillme.store import audit, faces, history, people, reviews, sightings, states
 from stillme.store.faces import Step
 from stillme.store.schema import Standing
 
@@ -24,15 +25,17 @@ class Oversight(Core):
     def confirm(self, sighting: int, name: str, *, force: bool = False) -> Update:
         """Say that a sighting shows this person. It becomes a template at once.
 
-        Unless forced, it refuses a face that is clearly somebody else's.
+        Unless forced, it refuses a face that is clearly somebody else's, or was not live.
         """
         with self._write() as tx:
             edits, person = Edits(tx, self._setup_in(tx)), people.require(tx, name)[0]
             sighting = checked_id(sighting, "sighting")
             if not force:
+                corrections.refuse_spoof(tx, sighting)
                 face = corrections.find_sighting(tx, sighting).vector
                 refuse_somebody_else(tx, self._view(tx), face, person)
             corrections.confirm_sighting(edits, sighting, person, self._levels(tx), "confirmed")
+            audit.add(tx, "confirm", person, after={"sighting": sighting, "forced": force})
             return edits.record("confirm")
 
     def vouch(self, sighting: int, name: str) -> None:
@@ -43,10 +46,13 @@ class Oversight(Core):
                 raise sightings.missing(sighting)
             if row.claimed_id not in (None, person):
                 raise ConflictError(f"sighting {sighting} was claimed for somebody else")
+            if row.refusal in LIVENESS_REFUSALS:
+                raise ConflictError(f"sighting {sighting} was refused by the liveness check")
             if not row.reviewed:
                 reason = f"a device vouched for it; it needs review, or {DAYS_NEEDED} separate days"
                 held = {"held_id": person, "held_reason": reason, "usefulness": _VOUCHED_USEFULNESS}
                 reviews.change_for_good(tx, [sighting], held | {"vouched_id": person})
+                audit.add(tx, "vouch", person, after={"sighting": sighting})
 
     def reject(
         self, sighting: int | Template | None = None, *, template: int | None = None
@@ -62,9 +68,12 @@ class Oversight(Core):
         with self._write() as tx:
             edits, levels = Edits(tx, self._setup_in(tx)), self._levels(tx)
             if template is None:
-                corrections.reject_sighting(edits, checked_id(sighting, "sighting"), levels)
+                what = {"sighting": checked_id(sighting, "sighting")}
+                corrections.reject_sighting(edits, what["sighting"], levels)
             else:
-                corrections.reject_face(edits, checked_id(template, "template"), levels, "rejected")
+                what = {"template": checked_id(template, "template")}
+                corrections.reject_face(edits, what["template"], levels, "rejected")
+            audit.add(tx, "reject", edits.steps[0].person, after=what)
             return edits.record("reject")
 
     def dismiss(self, ids: Sequence[int]) -> None:
@@ -72,6 +81,7 @@ class Oversight(Core):
         with self._write() as tx:
             checked = [checked_id(each, "sighting") for each in ids]
             reviews.change_for_good(tx, checked, reviews.SETTLED | {"reviewed": True})
+            audit.add(tx, "dismiss", after={"sightings": len(checked)})
 
     def reset(self, name: str) -> Update:
         """Go back to the enrolled faces. The sightings so far teach this person nothing more."""
@@ -84,6 +94,7 @@ class Oversight(Core):
             theirs = sightings.open_to(tx, person)
             edits.review([row.id for row in theirs], learnable=False)
             edits.settle([row.id for row in theirs if row.held_id == person])
+            audit.add(tx, "reset", person)
             return edits.record("reset")
 
     def history(
@@ -118,6 +129,7 @@ class Oversight(Core):
                 if (saved := row[f"{slot}_before"]) is not None:
                     states.bring_back(tx, slot, saved)
             history.mark_undone(tx, row["id"])
+            audit.add(tx, "undo", before={"update": row["id"], "kind": row["kind"]})
             tx.header.updated_revision = tx.header.revision  # or the next update would redo it
             return replace(history.explain(tx, row, steps), undone=True)
 

@@ -9,7 +9,7 @@ from stillme.gallery.edits import Edits
 from stillme.gallery.samples import normalised
 from stillme.gallery.setup import Setup
 from stillme.records import Floats, Reembedding
-from stillme.store import Transaction, people, retention, staging, states
+from stillme.store import Transaction, audit, people, retention, staging, states
 from stillme.store.transaction import dump_settings
 from stillme.vision import ModelSpec, find_model
 
@@ -76,6 +76,9 @@ class Reembedder(Core):
 
 
 def _switch(tx: Transaction, setup: Setup) -> Reembedding:
+    audit.add(
+        tx, "reembed", before={"model": tx.header.signature}, after={"model": setup.signature}
+    )
     erased = retention.purge(tx)
     tx.header.length = staging.vector_length(tx) or setup.model.length
     moved, lost = staging.switch(tx)

@@ -12,9 +12,8 @@ from stillme.gallery.index import GalleryView
 from stillme.gallery.samples import checked_counts, checked_id
 from stillme.matching import health
 from stillme.matching.protocol import NOBODY
-from stillme.records import Benefit, Concern, DailyBenefit, Event, Face, Sighting, Status
-from stillme.records.text import clean_text
-from stillme.store import Transaction, events, faces, history, people, sightings
+from stillme.records import Benefit, Concern, DailyBenefit, Face, Sighting, Status
+from stillme.store import Transaction, faces, history, people, sightings
 from stillme.store.schema import Standing
 from stillme.store.sightings import Buffer
 from stillme.store.transaction import moment
@@ -95,29 +94,8 @@ class Reporting(Core):
             for face in sightings.as_faces(
                 tx, [checked_id(sighting, "sighting")], "learned"
             ).values():
-                return Face(
-                    face.vector * np.float32(face.length), quality=face.quality, crop=face.crop
-                )
+                return face.as_face()
         raise sightings.missing(sighting)
-
-    def events(
-        self,
-        after: int = 0,
-        *,
-        limit: int | None = None,
-        offset: int = 0,
-        name: str | None = None,
-        source: str | None = None,
-        newest_first: bool = False,
-    ) -> list[Event]:
-        """Decisions with an id above `after`. Ids rise in the order of committing."""
-        checked_counts(after, limit, offset)
-        with self._read() as tx:
-            person = None if name is None else people.require(tx, name)[0]
-            source = source and clean_text(source, "the source")
-            return events.describe(
-                tx, after, limit, offset, newest_first=newest_first, person_id=person, source=source
-            )
 
 
 def _concerns(tx: Transaction, view: GalleryView, buffer: Buffer) -> Iterator[Concern]:

@@ -1,17 +1,20 @@
 """Looking people up, and keeping their names in order."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
-from stillme.errors import ConflictError, LimitError, NotFoundError
+from stillme.errors import ConflictError, LimitError, NotFoundError, SettingsError
 from stillme.gallery.core import Core
 from stillme.gallery.edits import Edits
-from stillme.gallery.samples import checked_counts, checked_id
+from stillme.gallery.samples import checked_counts, checked_id, seconds_or_none
 from stillme.gallery.screening import MAX_ENROLLED
 from stillme.records import Person, Template
 from stillme.records.text import clean_name, clean_text, dump_details, name_key
-from stillme.store import Transaction, faces, people
+from stillme.store import Transaction, audit, faces, people
 from stillme.store.schema import Standing
+
+_SWITCHES, _DATES = ("announced", "suspended"), ("ends_at", "erase_at")
 
 
 class Roster(Core):
@@ -79,24 +82,41 @@ class Roster(Core):
             _require_free(tx, name, None)
             (person,) = people.add(tx, [name])
             people.set_details(tx, person, dumped)
+            audit.add(tx, "add person", person, after={"details": json.loads(dumped)})
             return people.describe(tx, person=person)[0]
 
     def set_details(self, name: str, details: Mapping[str, Any]) -> None:
         with self._write() as tx:
-            people.set_details(tx, people.require(tx, name)[0], dump_details(details))
+            replace_details(tx, people.require(tx, name)[0], dump_details(details))
+
+    def set_person(self, name: str, **terms: Any) -> Person:
+        """Change `announced`, `suspended`, `ends_at` or `erase_at`; a date is cleared by None.
+
+        Somebody who is suspended, past their end or waiting to be erased is refused, and nothing
+        is learned from their visits. No receiver hears of somebody who is not announced.
+        """
+        with self._write() as tx:
+            (person,) = people.describe(tx, person=people.require(tx, name)[0])
+            people.touch(tx, [person.id], **_as_columns(terms))
+            audit.add_change(tx, "change person", person.id, vars(person), terms)
+            return people.describe(tx, person=person.id)[0]
 
     def rename(self, name: str, new_name: str, *, details: Mapping[str, Any] | None = None) -> None:
         """With `details`, those are replaced in the same change."""
         new_name = clean_name(new_name)
         with self._write() as tx:
-            person = people.require(tx, name)[0]
+            person, old_name = people.require(tx, name)
             _require_free(tx, new_name, person)
+            audit.add_change(tx, "rename", person, {"name": old_name}, {"name": new_name})
             people.touch(tx, [person], name=new_name, name_key=name_key(new_name))
             if details is not None:
-                people.set_details(tx, person, dump_details(details))
+                replace_details(tx, person, dump_details(details))
 
     def merge(self, name: str, into: str) -> None:
-        """Two names were one person: `into` gets the faces, sightings and history of both."""
+        """Two names were one person: `into` gets the faces, sightings and history of both.
+
+        If either was suspended, not announced or given an end date, that holds.
+        """
         with self._write() as tx:
             source, target = (
                 people.describe(tx, person=people.require(tx, n)[0])[0] for n in (name, into)
@@ -106,8 +126,36 @@ class Roster(Core):
             if source.enrolled + target.enrolled > MAX_ENROLLED:
                 raise LimitError(f"together they pass the limit of {MAX_ENROLLED} enrolled faces")
             people.set_details(tx, target.id, dump_details(source.details | target.details))
+            people.touch(tx, [target.id], **_as_columns(_stricter_terms(source, target)))
             people.merge(tx, source.id, target.id)
+            audit.add_change(tx, "merge", target.id, {"name": source.name}, {"name": target.name})
             Edits(tx, self._setup_in(tx)).choose_again([target.id], "two people were merged")
+
+
+def replace_details(tx: Transaction, person: int, details: str) -> None:
+    old = people.describe(tx, person=person)[0].details
+    people.set_details(tx, person, details)
+    audit.add_change(
+        tx, "change person", person, {"details": old}, {"details": json.loads(details)}
+    )
+
+
+def _as_columns(terms: dict[str, Any]) -> dict[str, Any]:
+    for name, value in terms.items():
+        if name not in _SWITCHES + _DATES:
+            known = ", ".join(_SWITCHES + _DATES)
+            raise SettingsError(f"a person has no {name!r}; choose from {known}")
+        if name in _SWITCHES and not isinstance(value, bool):
+            raise SettingsError(f"{name} must be true or false, not {value!r}")
+    return {k: seconds_or_none(v, k) if k in _DATES else v for k, v in terms.items()}
+
+
+def _stricter_terms(one: Person, other: Person) -> dict[str, Any]:
+    return {
+        "announced": one.announced and other.announced,
+        "suspended": one.suspended or other.suspended,
+        "ends_at": min(filter(None, (one.ends_at, other.ends_at)), default=None),
+    }
 
 
 def _enrolled(tx: Transaction, name: str | None) -> dict[str, Any]:

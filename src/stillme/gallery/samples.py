@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stillme.errors import InputError, LimitError, NotFoundError, VectorError
-from stillme.records import Face, Floats, Visit
+from stillme.records import Face, Floats, Region, Visit
 from stillme.store.schema import LARGEST_ID
 from stillme.vision import FaceReader
 
@@ -38,7 +38,10 @@ def split_vectors(sample: Sample) -> list[Sample]:
     return list(np.asarray(sample)) if rows else [sample]
 
 
-def faces_in(sample: Sample, reader: FaceReader, limit: int | None = None) -> list[Face]:
+def faces_in(
+    sample: Sample, reader: FaceReader, limit: int | None = None, region: Region | None = None
+) -> list[Face]:
+    """`region` bears only on a photo, since a face does not know the size of its picture."""
     if isinstance(sample, Face):
         return [sample]
     if isinstance(sample, Visit):
@@ -46,7 +49,7 @@ def faces_in(sample: Sample, reader: FaceReader, limit: int | None = None) -> li
     if isinstance(sample, list | tuple) and all(isinstance(face, Face) for face in sample):
         return list(sample[:limit])
     if is_photo(sample):
-        return reader.read(sample, limit=limit)
+        return reader.read(sample, limit=limit, region=region)
     try:
         vector = np.asarray(sample, np.float64)
     except (TypeError, ValueError, OverflowError):
@@ -54,12 +57,12 @@ def faces_in(sample: Sample, reader: FaceReader, limit: int | None = None) -> li
     return [Face(vector[0] if vector.ndim == 2 and len(vector) == 1 else vector)]  # type: ignore[arg-type]
 
 
-def frames_in(visit: Visit, reader: FaceReader) -> list[Face]:
+def frames_in(visit: Visit, reader: FaceReader, region: Region | None = None) -> list[Face]:
     """The largest face of each frame that shows one."""
     found: list[Face] = []
     for number, frame in enumerate(visit.frames, 1):
         try:
-            found += faces_in(frame, reader, 1)
+            found += faces_in(frame, reader, 1, region)
         except InputError as error:
             raise type(error)(f"sample {number}: {error}") from None
     return found
@@ -81,13 +84,17 @@ def normalised(vector: NDArray[Any], expected: int | None) -> tuple[Floats, floa
     return (wide / length).astype(np.float32), length
 
 
-def seconds(at: datetime | None) -> float:
+def seconds_or_none(at: datetime | None, what: str) -> float | None:
+    return None if at is None else seconds(at, what)
+
+
+def seconds(at: datetime | None, what: str = "at") -> float:
     if at is None:
         return time.time()
     if not isinstance(at, datetime) or at.utcoffset() is None:
-        raise InputError(f"`at` must be a datetime with a time zone, not {at!r}")
+        raise InputError(f"`{what}` must be a datetime with a time zone, not {at!r}")
     if not 0 <= at.timestamp() <= _LAST_MOMENT:
-        raise InputError(f"`at` must be between the years 1970 and 9999, not {at.year}")
+        raise InputError(f"`{what}` must be between the years 1970 and 9999, not {at.year}")
     return at.timestamp()
 
 

@@ -29,7 +29,7 @@ def find(tx: Transaction, ids: Sequence[int], levels: CosineLevels) -> Traces:
     copies = _copies(tx, own, {*ids, *doubles}, levels)
     losers = sorted(set(copies.people[copies.standings >= Standing.RESERVE].tolist()))
 
-    buffer = sightings.buffer(tx)
+    buffer = sightings.buffer(tx, whole=True)
     named = [sighting for person in ids for sighting in faces.own_sightings(tx, person)]
     named += sightings.linked_to(tx, ids)
     doomed, to_forgotten = np.isin(buffer.ids, named), np.full(len(buffer), -1.0)

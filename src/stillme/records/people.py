@@ -23,6 +23,7 @@ class Person:
     announced: bool = True
     suspended: bool = False
     ends_at: datetime | None = None  # from when they are refused
+    erase_at: datetime | None = None  # when they will be forgotten; until then they are refused
 
 
 @dataclass(frozen=True, eq=False)

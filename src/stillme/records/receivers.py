@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from stillme.records.matches import Event
+from stillme.records.text import name_key
 
 ReceiverKind = Literal["webhook", "mqtt"]
 Acquaintance = Literal["known", "unknown"]
@@ -34,7 +35,7 @@ class Receiver:
     def wants(self, event: Event) -> bool:
         return (
             event.announced
-            and (not self.sources or event.source in self.sources)
+            and (not self.sources or name_key(event.source or "") in map(name_key, self.sources))
             and self.only in (None, "known" if event.accepted else "unknown")
         )
 

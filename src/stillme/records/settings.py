@@ -15,7 +15,9 @@ _RANGES = {
     "max_sightings": (1, 1_000_000),
     "event_days": (0, 3650),
     "max_events": (1, 100_000_000),
+    "audit_days": (1, 3650),
 }
+_NOUNS = ("learned face", "stored picture", "sighting", "event", "recorded change", "audit record")
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Settings:
     max_sightings: int = 5000
     event_days: float = 90.0
     max_events: int = 500_000
+    audit_days: float = 365.0
 
     def __post_init__(self) -> None:
         for setting in fields(self):
@@ -59,13 +62,13 @@ class Losses:
     sightings: int = 0
     events: int = 0
     updates: int = 0  # of the history
+    audit_entries: int = 0
 
     def __bool__(self) -> bool:
         return any(vars(self).values())
 
     def __str__(self) -> str:
-        nouns = ("learned face", "stored picture", "sighting", "event", "recorded change")
-        counts = zip(vars(self).values(), nouns, strict=True)
+        counts = zip(vars(self).values(), _NOUNS, strict=True)
         return ", ".join(f"{n:,} {noun}{'s' * (n != 1)}" for n, noun in counts if n) or "nothing"
 
 

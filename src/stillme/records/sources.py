@@ -67,6 +67,7 @@ class CameraState:
 @dataclass(frozen=True)
 class Source:
     name: str
+    id: int | None  # of a stored one
     url: str | None  # only its scheme and host: any other part may be a secret
     liveness: Liveness
     false_accept_rate: float | None

@@ -1,5 +1,6 @@
 """Rows that say who may use a server. They are here so that servers keep no state of their own."""
 
+import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -19,6 +20,7 @@ from sqlalchemy import (
     update,
 )
 
+from stillme.store import audit, erasures
 from stillme.store.schema import metadata
 from stillme.store.transaction import Transaction
 
@@ -34,6 +36,7 @@ keys = Table(
     Column("created_at", Double, nullable=False),
     Column("salt", Text, nullable=False),  # never shown to the key's holder
     Column("forgiven_at", Double, nullable=False),  # when its failures so far will have lapsed
+    Column("last_used_at", Double),
 )
 
 logins = Table(
@@ -57,11 +60,26 @@ _KEYS = select(
     *(column for column in keys.c if column is not keys.c.forgiven_at),
     (keys.c.forgiven_at - bindparam("offset")).label("forgiven_at"),
 )
+_RIGHTS = ("scope", "may_vouch", "failures_per_hour")
 _FIND_KEY = _KEYS.where(keys.c.digest == bindparam("digest"))
 
 
 def add_key(tx: Transaction, row: dict[str, Any]) -> None:
     tx.run(insert(keys), row)
+    audit.add(tx, "add key", row["name"], after={name: row[name] for name in _RIGHTS})
+
+
+def change_key(tx: Transaction, name_key: str, **values: Any) -> bool:
+    for key in all_keys(tx, name_key=name_key):
+        tx.run(update(keys).where(keys.c.digest == key.digest).values(values))
+        rights = {name: values[name] for name in _RIGHTS if name in values}
+        audit.add_change(tx, "change key", key.name, key._mapping, rights)
+        return True
+    return False
+
+
+def touch_key(tx: Transaction, digest: str) -> None:
+    tx.run(update(keys).where(keys.c.digest == digest).values(last_used_at=time.time()))
 
 
 def find_key(tx: Transaction, digest: str) -> Any:
@@ -74,7 +92,12 @@ def all_keys(tx: Transaction, **equal: str) -> Sequence[Any]:
 
 
 def remove_key(tx: Transaction, name_key: str) -> bool:
-    return bool(tx.run(delete(keys).where(keys.c.name_key == name_key)).rowcount)
+    for key in all_keys(tx, name_key=name_key):
+        tx.run(delete(keys).where(keys.c.digest == key.digest))
+        erasures.add(tx, {erasures.key_mark(key.digest): None})
+        audit.add(tx, "revoke key", key.name, before={"scope": key.scope})
+        return True
+    return False
 
 
 def charge(tx: Transaction, digest: str, seconds: float) -> None:

@@ -3,16 +3,16 @@
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from sqlalchemy import Select, bindparam, insert, select, update
 
 from stillme.store import backends, migrations, retention, schema
 from stillme.store.codec import Codec
-from stillme.store.files import File, new_file
 from stillme.store.transaction import Transaction
 
 _PAGE = 500  # rows
@@ -23,10 +23,9 @@ def pages(tx: Transaction, query: Select[Any]) -> Iterator[Sequence[Any]]:
         yield from result.mappings().partitions()
 
 
-def backup(tx: Transaction, target: File) -> None:
-    """A SQLite gallery with the same rows, still encrypted if they were."""
-    folder = Path(target).parent if isinstance(target, str | os.PathLike) else None
-    with new_file(target) as file, ExitStack() as stack:
+def backup(tx: Transaction, file: IO[bytes], folder: Path | None) -> None:
+    """A SQLite gallery with the same rows, still encrypted if they were. It is made in `folder`."""
+    with ExitStack() as stack:
         # SQLite opens only a path, so its file loses its name before it holds anything.
         descriptor, name = tempfile.mkstemp(prefix="stillme-", dir=folder)
         stack.callback(Path(name).unlink, missing_ok=True)
@@ -43,12 +42,13 @@ def backup(tx: Transaction, target: File) -> None:
             for table in schema.metadata.sorted_tables:
                 for rows in pages(tx, select(table)):
                     copy.execute(insert(table), [dict(row) for row in rows])
+            copy.execute(update(schema.header), {"backup_at": tx.header.backup_at or time.time()})
             copy.commit()
         shutil.copyfileobj(scratch, file)
 
 
 def reseal(tx: Transaction, codec: Codec) -> None:
-    """Write every vector, crop and array again through another codec."""
+    """Write every sealed value again through another codec."""
     for table in schema.metadata.sorted_tables:
         if not (names := schema.sealed_columns(table)):
             continue

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, insert, update
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
 from stillme.errors import NotFoundError, StorageError, UnknownOutcomeError
-from stillme.store import backends, copying, lineage, migrations, schema
+from stillme.store import audit, backends, copying, lineage, migrations, schema
 from stillme.store.codec import Codec, new_codec, open_codec
 from stillme.store.transaction import LOCK_HEADER, READ_HEADER, Header, Transaction
 
@@ -148,6 +148,7 @@ class Store:
     def change_key(self, key: str) -> None:
         with self.write() as transaction:
             copying.reseal(transaction, codec := self._new_codec(key))
+            audit.add(transaction, "encrypt" if key else "decrypt")
         self._key, self._codecs = key, {codec.lock: codec}
         self.scrub()
 

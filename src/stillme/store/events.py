@@ -1,12 +1,15 @@
 """Rows of the feed of decisions."""
 
 import json
+import operator
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import bindparam, insert, select, update
+from sqlalchemy import ColumnElement, bindparam, exists, func, insert, select, update
 
 from stillme.records import Box, Event, Match
+from stillme.store import schema, sightings
 from stillme.store.schema import events, people
 from stillme.store.transaction import Transaction, moment
 
@@ -30,6 +33,8 @@ def add(
             "sighting_id": match.sighting,
             "reason": match.reason,
             "box": match.box and json.dumps([*map(int, match.box)]),
+            "live": match.live,
+            "refusal": match.refusal,
             **common,
         }
         for event, (person, match) in zip(tx.new_ids("event", len(decided)), decided, strict=True)
@@ -47,6 +52,8 @@ def answers(tx: Transaction, request: str) -> list[Match]:
             box=row.box and Box(*json.loads(row.box)),
             sighting=row.sighting_id,
             reason=row.reason,
+            live=row.live,
+            refusal=row.refusal,
         )
         for row in tx.run(_OF_REQUEST, {"request": request})
     ]
@@ -57,11 +64,41 @@ def release(tx: Transaction, request: str) -> None:
     tx.run(update(events).where(events.c.request == request).values(request=None))
 
 
+@dataclass(frozen=True)
+class Filter:
+    """None stands for any."""
+
+    after: int = 0  # ids
+    before: int | None = None
+    since: float | None = None  # the time of the visit
+    until: float | None = None
+    person: int | None = None
+    source: str | None = None
+    accepted: bool | None = None
+
+    def conditions(self) -> list[ColumnElement[bool]]:
+        tests = (
+            (events.c.id, operator.gt, self.after),
+            (events.c.id, operator.lt, self.before),
+            (events.c.seen_at, operator.ge, self.since),
+            (events.c.seen_at, operator.lt, self.until),
+            (events.c.person_id, operator.eq, self.person),
+            (events.c.source, operator.eq, self.source),
+            (events.c.accepted, operator.eq, self.accepted),
+        )
+        return [test(column, value) for column, test, value in tests if value is not None]
+
+
+def count(tx: Transaction, wanted: Filter) -> int:
+    return int(tx.run(select(func.count()).where(*wanted.conditions())).scalar_one())
+
+
 def describe(
-    tx: Transaction, after: int, limit: int | None, offset: int, *, newest_first: bool, **equal: Any
+    tx: Transaction, wanted: Filter, limit: int | None, offset: int, *, newest_first: bool
 ) -> list[Event]:
-    given = (events.c[name] == value for name, value in equal.items() if value is not None)
-    query = _NAMED.where(events.c.id > after, *given).limit(limit).offset(offset)
+    pictured = exists().where(schema.sightings.c.id == events.c.sighting_id, sightings.has_crop(tx))
+    query = _NAMED.add_columns(people.c.announced, pictured.label("has_picture"))
+    query = query.where(*wanted.conditions()).limit(limit).offset(offset)
     return [
         Event(
             id=row.id,
@@ -75,6 +112,13 @@ def describe(
             source=row.source or None,
             sighting=row.sighting_id,
             reason=row.reason,
+            live=row.live,
+            refusal=row.refusal,
+            person_id=row.person_id,
+            about=row.name,
+            announced=row.announced is not False,
+            stored_at=moment(row.stored_at - tx.clock.offset),
+            has_picture=row.has_picture,
         )
         for row in tx.run(query.order_by(events.c.id.desc() if newest_first else events.c.id))
     ]

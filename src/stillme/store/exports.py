@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from sqlalchemy import Column, Select, Table, select
@@ -18,27 +18,29 @@ from sqlalchemy import Column, Select, Table, select
 from stillme.errors import InputError, StillmeError
 from stillme.store import people, schema, sightings, states
 from stillme.store.copying import pages
-from stillme.store.files import File, new_file
+from stillme.store.files import File
 from stillme.store.transaction import Header, Transaction
 
-FORMAT, VERSION = "stillme-export", 2
+FORMAT, VERSION = "stillme-export", 3
 TABLES = (
     *(schema.people, schema.faces, schema.crops, schema.sightings),
     *(schema.events, schema.updates, schema.steps, schema.earlier_reviews, schema.arrays),
 )
-_PRIVATE = ("lock", "stamp", "scrub_after", "scrubbed_at")  # belong to the file, not to the gallery
+_ADDED_TO = (schema.sources, schema.audit, schema.erasures)  # an import keeps what these hold
+_SINCE_VERSION = {schema.earlier_reviews: 2} | dict.fromkeys(_ADDED_TO, 3)
+# These belong to the file, not to the gallery.
+_PRIVATE = ("lock", "stamp", "scrub_after", "scrubbed_at", "backup_at")
+_OF_THE_CAMERA = ("url", "shown_url", "holder", "held_until", "connected", "last_frame", "error")
+_DEFAULTS = {"announced": True, "suspended": False}
 _LONGEST_LINE = 2**27  # bytes
 
 
-def write(tx: Transaction, target: File, person: int | None) -> None:
+def write(tx: Transaction, target: IO[bytes], person: int | None) -> None:
     header = {name: value for name, value in vars(tx.header).items() if name not in _PRIVATE}
     header["settings"] = json.loads(tx.header.settings)
     header |= {slot: json.loads(header[slot]) if person is None else {} for slot in states.SLOTS}
     manifest = {"format": FORMAT, "version": VERSION, "whole": person is None, "gallery": header}
-    with (
-        new_file(target) as scratch,
-        zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED, True, 1) as file,
-    ):
+    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, True, 1) as file:
         file.writestr("manifest.json", json.dumps(manifest, indent=2))
         for table, query in _queries(person):
             with file.open(f"{table.name}.jsonl", "w", force_zip64=True) as lines:
@@ -49,7 +51,9 @@ def write(tx: Transaction, target: File, person: int | None) -> None:
 
 def _queries(person: int | None) -> list[tuple[Table, Select[Any]]]:
     if person is None:
-        return [(table, select(table)) for table in TABLES]
+        settings = (column for column in schema.sources.c if column.name not in _OF_THE_CAMERA)
+        whole = {table: select(table) for table in (*TABLES, *_ADDED_TO)}
+        return list((whole | {schema.sources: select(*settings)}).items())
     # Faces that were rejected for them may be other people's.
     theirs = (schema.faces.c.person_id == person) & (schema.faces.c.standing >= 0)
     confirmed = schema.sightings.c.confirmed_id == person
@@ -59,12 +63,13 @@ def _queries(person: int | None) -> list[tuple[Table, Select[Any]]]:
         schema.crops: schema.crops.c.id.in_(select(schema.faces.c.id).where(theirs)),
         schema.sightings: sightings.SUBJECT.in_([person]) & (sightings.UPHELD | confirmed),
         schema.events: schema.events.c.person_id == person,
+        schema.audit: schema.audit.c.person_id == person,
     }
     return [(table, select(table).where(condition)) for table, condition in conditions.items()]
 
 
 def _as_json(tx: Transaction, table: Table, row: dict[str, Any], person: int | None) -> Any:
-    for name in schema.sealed_columns(table):
+    for name in row.keys() & schema.sealed_columns(table):
         row[name] = row[name] and base64.b64encode(tx.codec.unseal(row[name])).decode()
     if not math.isfinite(row.get("threshold", 0)):
         row["threshold"] = str(row["threshold"])
@@ -82,15 +87,15 @@ class Export:
 
     def rows(self, tx: Transaction, table: Table) -> Iterator[list[dict[str, Any]]]:
         """Batches of checked rows, ready to insert."""
-        if table is schema.earlier_reviews and self._version == 1:
+        if self._version < _SINCE_VERSION.get(table, 1):
             return
         with self._file.open(f"{table.name}.jsonl") as file:
             lines = iter(lambda: file.readline(_LONGEST_LINE), b"")
-            while batch := [json.loads(line) for line in islice(lines, 500)]:
+            while batch := [_DEFAULTS | json.loads(line) for line in islice(lines, 500)]:
                 yield [{c.name: self._value(tx, c, row) for c in table.c} for row in batch]
 
     def _value(self, tx: Transaction, column: Column[Any], row: dict[str, Any]) -> Any:
-        # Every column that came after version 1 may be null.
+        # Every column that came after version 1 may be null, or has a default.
         value: Any = row.get(column.name) if column.nullable else row[column.name]
         if value is None and column.nullable:
             return None

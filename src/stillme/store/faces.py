@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, bindparam, case, delete, exists, func, ins
 
 from stillme.errors import NotFoundError
 from stillme.matching.protocol import NOBODY, Holdings
-from stillme.records import Floats, Integers, Origin, Template
+from stillme.records import Face, Floats, Integers, Origin, Template
 from stillme.store.schema import Standing, crops, faces, people
 from stillme.store.transaction import Transaction, batches, moment
 
@@ -57,6 +57,9 @@ class NewFace(NamedTuple):
     sighting: int | None = None
     digest: str | None = None
     leans_on: int | None = None
+
+    def as_face(self) -> Face:
+        return Face(self.vector * np.float32(self.length), quality=self.quality, crop=self.crop)
 
 
 class Step(NamedTuple):

@@ -1,12 +1,13 @@
 """Bringing an export's rows into a gallery."""
 
 import time
+from types import SimpleNamespace
 
 from sqlalchemy import delete, insert
 
 from stillme.errors import ConflictError
 from stillme.records.text import clean_name, name_key
-from stillme.store import faces, people, schema
+from stillme.store import erasures, faces, leases, people, receivers, schema, sources
 from stillme.store.exports import TABLES, Export
 from stillme.store.transaction import Transaction
 
@@ -14,6 +15,7 @@ _CARRIED = (
     *("settings", "signature", "length", "state", "calibration", "seen_through"),
     *("last_person", "last_face", "last_sighting", "last_event", "last_update"),
 )
+_TERMS = {"announced": True, "suspended": False, "ends_at": None, "erase_at": None}  # as usual
 
 
 def everything(tx: Transaction, export: Export) -> None:
@@ -25,11 +27,29 @@ def everything(tx: Transaction, export: Export) -> None:
             tx.run_each(insert(table), rows)
     for name in _CARRIED:
         setattr(tx.header, name, getattr(export.header, name))
+    _add_records(tx, export)
+    receivers.skip_to_newest(tx)
     tx.clock = export.header.stored_clock.at(time.time())
     tx.header.revision = max(tx.header.revision, export.header.revision)
     tx.reload_indexes()
     if export.header.updated_revision == export.header.revision:
         tx.header.updated_revision = tx.header.revision
+
+
+def _add_records(tx: Transaction, export: Export) -> None:
+    """Sources that are here already stay as they are, and so does this gallery's audit log."""
+    known = sources.by_key(tx)
+    for rows in export.rows(tx, schema.sources):
+        for row in rows:
+            if name_key(name := clean_name(row["name"])) not in known:
+                values = sources.as_columns(sources.rules_of(SimpleNamespace(**row)))
+                leases.save(tx, schema.sources, name, values | {"certificate": row["certificate"]})
+    for rows in export.rows(tx, schema.audit):
+        ids = tx.new_ids("entry", len(rows))
+        numbered = [row | {"id": entry} for row, entry in zip(rows, ids, strict=True)]
+        tx.run_each(insert(schema.audit), numbered)
+    for rows in export.rows(tx, schema.erasures):
+        erasures.add(tx, {row["mark"]: row["merged_into"] for row in rows})
 
 
 def newcomers(tx: Transaction, export: Export) -> list[int]:
@@ -45,6 +65,8 @@ def newcomers(tx: Transaction, export: Export) -> list[int]:
             added[row["id"]] = person
             if row["details"] != "{}":
                 people.set_details(tx, person, row["details"])
+            if terms := {name: row[name] for name in _TERMS if row[name] != _TERMS[name]}:
+                people.touch(tx, [person], **terms)
 
     face_ids: dict[int, int] = {}
     same: dict[int, bool] = {}  # a shared enrolled face shows two namesakes to be one person

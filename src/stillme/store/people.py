@@ -10,8 +10,9 @@ from sqlalchemy import ColumnElement, bindparam, delete, func, insert, select, u
 from stillme.errors import UnknownPersonError
 from stillme.records import Person
 from stillme.records.text import clean_name, name_key
+from stillme.store import audit, erasures, schema
 from stillme.store.schema import Standing, earlier_reviews, events, faces, people, sightings, steps
-from stillme.store.transaction import Transaction, batches, moment
+from stillme.store.transaction import Transaction, batches, moment, moment_or_none
 
 _BY_KEYS = select(people.c.name_key, people.c.id, people.c.name).where(
     people.c.name_key.in_(bindparam("keys", expanding=True))
@@ -20,6 +21,10 @@ _CHANGED = (
     select(people.c.id, people.c.name)
     .where(people.c.revision > bindparam("since"))
     .order_by(people.c.id + 0)  # `+ 0` keeps SQLite on the index of revisions
+)
+_BARRED = select(*people.c["id", "suspended", "ends_at", "erase_at"]).where(
+    people.c.revision > bindparam("since"),
+    people.c.suspended | people.c.ends_at.is_not(None) | people.c.erase_at.is_not(None),
 )
 _ADD = insert(people)
 _TOUCH = update(people).where(people.c.id.in_(bindparam("ids", expanding=True)))
@@ -55,6 +60,19 @@ def changed_since(tx: Transaction, revision: int) -> Sequence[Any]:
     return tx.run(_CHANGED, {"since": revision}).all()
 
 
+def barred_since(tx: Transaction, revision: int) -> dict[int, float | None]:
+    """Of those changed: from when each is refused, or None for one who is suspended."""
+    return {
+        row.id: None if row.suspended or row.erase_at is not None else row.ends_at
+        for row in tx.run(_BARRED, {"since": revision})
+    }
+
+
+def due_for_erasure(tx: Transaction) -> Sequence[int]:
+    due = people.c.erase_at <= min(tx.now, time.time())
+    return tx.run(select(people.c.id).where(due)).scalars().all()
+
+
 def add(tx: Transaction, new_names: Sequence[str]) -> range:
     ids = tx.new_ids("person", len(new_names))
     common = {"details": "{}", "created_at": time.time(), "revision": tx.header.revision + 1}
@@ -68,7 +86,7 @@ def add(tx: Transaction, new_names: Sequence[str]) -> range:
     return ids
 
 
-def touch(tx: Transaction, ids: Collection[int], **values: str) -> None:
+def touch(tx: Transaction, ids: Collection[int], **values: Any) -> None:
     """Log that these people changed, for every index to follow."""
     for batch in batches(list(ids)):
         tx.run(_TOUCH, {"ids": batch, "revision": tx.next_revision(), **values})
@@ -79,14 +97,16 @@ def set_details(tx: Transaction, person: int, details: str) -> None:
 
 
 def merge(tx: Transaction, source: int, target: int) -> None:
-    links = [table.c.person_id for table in (faces, events, steps)]
+    links = [table.c.person_id for table in (faces, events, steps, schema.audit)]
     for column in (*links, *_SIGHTING_COLUMNS):
         tx.run(update(column.table).where(column == source).values({column.name: target}))
-    remove(tx, [source])
+    remove(tx, [source], merged_into=target)
 
 
-def remove(tx: Transaction, ids: Sequence[int]) -> None:
+def remove(tx: Transaction, ids: Sequence[int], merged_into: int | None = None) -> None:
     """Their faces, crops, events and steps go with them, and no sighting names them any more."""
+    erasures.note_people(tx, ids, merged_into)
+    audit.anonymise(tx, ids)
     for batch in batches(ids):
         # What is left of the answer to a group photo is not that answer.
         shared = select(events.c.request).where(events.c.person_id.in_(batch)).correlate(None)
@@ -126,16 +146,29 @@ def describe(
         events.c.person_id == people.c.id, events.c.accepted
     )
     query = select(
-        *people.c["id", "name", "details", "created_at"],
-        last_seen.scalar_subquery(),
-        counted(enrolled, faces.c.standing >= Standing.RESERVE),
-        counted(in_use),
-        counted(in_use, ~enrolled),
+        people,
+        last_seen.scalar_subquery().label("last_seen"),
+        counted(enrolled, faces.c.standing >= Standing.RESERVE).label("enrolled"),
+        counted(in_use).label("templates"),
+        counted(in_use, ~enrolled).label("learned"),
     ).where(_matching(search) if person is None else people.c.id == person)
     rows = tx.run(query.order_by(people.c.name_key).limit(limit).offset(offset))
     return [
-        Person(id_, name, json.loads(details), moment(created), a, b, c, seen and moment(seen))
-        for id_, name, details, created, seen, a, b, c in rows
+        Person(
+            id=row.id,
+            name=row.name,
+            details=json.loads(row.details),
+            created_at=moment(row.created_at),
+            enrolled=row.enrolled,
+            templates=row.templates,
+            learned=row.learned,
+            last_seen=moment_or_none(row.last_seen),
+            announced=row.announced,
+            suspended=row.suspended,
+            ends_at=moment_or_none(row.ends_at),
+            erase_at=moment_or_none(row.erase_at),
+        )
+        for row in rows
     ]
 
 

@@ -3,14 +3,14 @@
 import time
 
 import numpy as np
-from sqlalchemy import ColumnElement, Table, delete, exists, func, select
+from sqlalchemy import ColumnElement, Table, delete, exists, func, select, update
 
 from stillme.matching.protocol import NOBODY
 from stillme.matching.vectors import ranks_within
 from stillme.records import Integers, Settings
 from stillme.store import faces, schema, sightings, states
 from stillme.store.clock import DAY
-from stillme.store.schema import Standing, events, steps, updates
+from stillme.store.schema import Standing, audit, events, steps, updates
 from stillme.store.transaction import Transaction
 
 MAX_UPDATES = 500
@@ -35,20 +35,37 @@ def least_deserving(sources: Integers, subjects: Integers, count: int) -> Intege
     return np.lexsort((position, in_source))[len(sources) - count :]
 
 
-def trim(tx: Transaction, added: int | None = None) -> None:
-    """Hold the buffer and the feed to their sizes, in strides so that most calls do nothing."""
-    size, header = buffer_size(tx), tx.header
+def _room_to_trim_to(size: int, last: int, added: int | None) -> int | None:
+    """Trimming goes in strides, so that for most additions there is nothing to do."""
     stride = max(1, size // _TRIMS_A_BUFFER)
     room = size - stride + 1
-    if header.last_sighting > room and (added is None or header.last_sighting % stride < added):
+    return room if last > room and (added is None or last % stride < added) else None
+
+
+def trim_buffer(tx: Transaction, added: int | None = None) -> None:
+    if room := _room_to_trim_to(buffer_size(tx), tx.header.last_sighting, added):
         table = schema.sightings
         query = select(table.c.id, table.c.source, sightings.SUBJECT).order_by(table.c.id.desc())
         if len(rows := tx.run(query).all()) > room:
             ids, names, subjects = map(np.array, zip(*rows, strict=True))
             sources = np.unique(names, return_inverse=True)[1]
             sightings.remove(tx, ids[least_deserving(sources, subjects, len(rows) - room)].tolist())
-    if (surplus := header.last_event - tx.settings.max_events) > 0:
-        tx.run(delete(events).where(events.c.id <= surplus))
+
+
+def trim_feed(tx: Transaction, added: int | None = None) -> None:
+    """The busiest sources give way, their events without a face first and then their oldest."""
+    if not (room := _room_to_trim_to(tx.settings.max_events, tx.header.last_event, added)):
+        return
+    query = select(events.c.source, func.count()).group_by(events.c.source)
+    quietest_first = tx.run(query.order_by(func.count(), func.max(events.c.id))).all()
+    faceless_first = (func.coalesce(events.c.refusal, "") != "no face", events.c.id)
+    for place, (source, count) in enumerate(quietest_first):
+        kept = min(count, room // (len(quietest_first) - place))
+        room -= kept
+        if count > kept:
+            theirs = select(events.c.id).where(events.c.source == source).correlate(None)
+            surplus = theirs.order_by(*faceless_first).limit(count - kept)
+            tx.run(delete(events).where(events.c.id.in_(surplus)))
 
 
 def trim_history(tx: Transaction) -> None:
@@ -82,12 +99,19 @@ def _oldest_event_kept(tx: Transaction) -> float:
     return tx.now - tx.settings.event_days * DAY if tx.settings.event_days else np.inf
 
 
+def _oldest_entry_kept(tx: Transaction) -> float:
+    return tx.now - tx.settings.audit_days * DAY
+
+
 def anything_expired(tx: Transaction) -> bool:
     oldest = (
         (schema.sightings.c.stored_at, schema.sightings.c.stored_at, sightings.expiry(tx)),
         (_UPDATE_STORED, updates.c.id, sightings.expiry(tx)),
         (events.c.stored_at, events.c.id, _oldest_event_kept(tx)),
+        (audit.c.stored_at, audit.c.id, _oldest_entry_kept(tx)),
     )
+    if tx.run(select(exists().where(schema.sightings.c.crop_until <= tx.now))).scalar():
+        return True
     for column, order, limit in oldest:
         stored_at = tx.run(select(column).order_by(order).limit(1)).scalar()
         if stored_at is not None and stored_at < limit:
@@ -99,6 +123,8 @@ def expire(tx: Transaction) -> None:
     table = schema.sightings
     tx.run(delete(table).where(table.c.stored_at < sightings.expiry(tx)))
     tx.run(delete(events).where(events.c.stored_at < _oldest_event_kept(tx)))
+    tx.run(update(table).where(table.c.crop_until <= tx.now).values(crop=None, crop_until=None))
+    tx.run(delete(audit).where(audit.c.stored_at < _oldest_entry_kept(tx)))
     trim_history(tx)
     # Something expires every minute at a busy site, and rewriting the file makes writers wait.
     if tx.header.scrub_after is None:
@@ -115,7 +141,8 @@ def shorten(tx: Transaction, old: Settings) -> None:
         if days < before:
             tx.run(delete(table).where(table.c.seen_at < now - days * DAY))
     if (new.max_sightings, new.max_events) != (old.max_sightings, old.max_events):
-        trim(tx)
+        trim_buffer(tx)
+        trim_feed(tx)
     if new.max_sightings < old.max_sightings:
         trim_history(tx)
     if anything_expired(tx):
@@ -135,6 +162,7 @@ def census(tx: Transaction) -> dict[str, int]:
         "sightings": count(seen),
         "events": count(events),
         "updates": count(updates),
+        "audit_entries": count(audit),
     }
 
 

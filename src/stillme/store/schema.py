@@ -19,7 +19,9 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    false,
     text,
+    true,
 )
 
 metadata = MetaData()
@@ -74,6 +76,22 @@ def _review_columns() -> list[Column[Any]]:
 
 REVIEW_COLUMNS = tuple(column.name for column in _review_columns())
 
+
+def _leased_columns() -> list[Column[Any]]:
+    """Of a named thing at a URL, which one server at a time looks after."""
+    return [
+        _key(),
+        _required("name", Text),
+        _required("name_key", Text, unique=True),
+        _required("version", BigInteger),
+        _required("enabled", Boolean),
+        _sealed("url", nullable=True),
+        Column("shown_url", Text),
+        Column("holder", Text),
+        Column("held_until", Double),
+    ]
+
+
 header = Table(
     "stillme_gallery",
     metadata,
@@ -96,6 +114,9 @@ header = Table(
     _required("clock", Double, server_default="0"),
     _required("clock_offset", Double, server_default="0"),
     Column("leapt_at", Double),
+    _required("last_entry", BigInteger, server_default="0"),
+    _required("uid", Text, server_default=""),
+    Column("backup_at", Double),
 )
 
 # The last revisions that led to this one. Numbers repeat after a restore; stamps do not.
@@ -111,6 +132,11 @@ people = Table(
     _required("created_at", Double),
     # The log that other processes' indexes follow: when this person's templates last changed.
     _required("revision", BigInteger, index=True),
+    _required("announced", Boolean, server_default=true()),
+    _required("suspended", Boolean, server_default=false()),
+    Column("ends_at", Double),
+    Column("erase_at", Double),
+    _partial("ix_people_erase_at", "erase_at", "erase_at IS NOT NULL"),
 )
 
 faces = Table(
@@ -165,6 +191,11 @@ sightings = Table(
     _required("length", Double),
     _sealed("vector"),
     _sealed("crop", nullable=True),
+    Column("crop_until", Double),  # for a stranger's picture that its source keeps for a while
+    Column("live", Boolean),
+    Column("refusal", Text),
+    Column("coherence", Double),
+    _partial("ix_sightings_crop_until", "crop_until", "crop_until IS NOT NULL"),
 )
 
 events = Table(
@@ -175,7 +206,7 @@ events = Table(
     _required("seen_at", Double),
     _required("kind", Text),
     _required("source", Text),
-    Column("person_id", Id),  # claimed, or named by `identify`
+    Column("person_id", Id),  # claimed, or recognised by `identify`
     _required("accepted", Boolean),
     _required("score", Double),
     _required("threshold", Double),
@@ -183,6 +214,8 @@ events = Table(
     _required("reason", Text),
     Column("box", Text),
     Column("request", Text),
+    Column("live", Boolean),
+    Column("refusal", Text),
     _partial("ix_events_person_id", "person_id", "person_id IS NOT NULL"),
     _partial("ix_events_request", "request", "request IS NOT NULL"),
 )
@@ -227,6 +260,61 @@ earlier_reviews = Table(
 
 # The arrays of policy states and calibrations, each stored once however many share it.
 arrays = Table("arrays", metadata, Column("id", Text, primary_key=True), _sealed("content"))
+
+sources = Table(
+    "sources",
+    metadata,
+    *_leased_columns(),
+    Column("liveness", Text),
+    Column("false_accept_rate", Double),
+    Column("region", Text),  # JSON
+    _required("stranger_minutes", Double),
+    Column("certificate", Text),
+    Column("connected", Boolean),  # these three are the holder's report
+    Column("last_frame", Double),
+    Column("error", Text),
+)
+
+receivers = Table(
+    "receivers",
+    metadata,
+    *_leased_columns(),
+    _required("kind", Text),
+    _sealed("secret", nullable=True),
+    _required("sources", Text),  # JSON
+    Column("only", Text),
+    _required("options", Text),  # JSON
+    _required("cursor", BigInteger),
+    Column("delivered_at", Double),
+    Column("failure", Text),
+    Column("failed_at", Double),
+    _required("failures", Integer),
+    _required("memory", Text),  # JSON
+)
+
+audit = Table(
+    "audit_log",
+    metadata,
+    _key(),
+    _required("at", Double),
+    _required("stored_at", Double),
+    _required("actor", Text),
+    _required("by_key", Boolean),
+    _required("action", Text),
+    Column("person_id", Id),
+    Column("subject", Text),  # if it is not a person
+    Column("before", Text),  # JSON
+    Column("after", Text),
+    _partial("ix_audit_log_person_id", "person_id", "person_id IS NOT NULL"),
+)
+
+# What was erased or revoked, by marks that name nobody, so that a restore can do it again.
+erasures = Table(
+    "erasures",
+    metadata,
+    Column("mark", Text, primary_key=True),
+    Column("merged_into", Id),  # for a person who lives on as this one, until they are erased
+)
 
 
 def sealed_columns(table: Table) -> list[str]:

@@ -17,9 +17,10 @@ from sqlalchemy import (
     update,
 )
 
-from stillme.errors import NotFoundError
+from stillme.errors import ConflictError, NotFoundError
 from stillme.matching.protocol import NOBODY, Columns
 from stillme.records import Integers, Mask, Origin, Sighting
+from stillme.records.matches import LIVENESS_REFUSALS
 from stillme.store import faces, people, schema
 from stillme.store.clock import DAY
 from stillme.store.schema import sightings
@@ -28,6 +29,7 @@ from stillme.store.transaction import Transaction, batches, moment
 _ADD = insert(sightings)
 _TAKEN = exists().where(schema.faces.c.sighting_id == sightings.c.id, faces.KEPT)
 _VOUCHED = sightings.c.vouched_id.is_not(None)
+_PASSED_LIVENESS = func.coalesce(sightings.c.refusal, "").not_in(LIVENESS_REFUSALS)
 _TAKEN_FOR = func.coalesce(sightings.c.claimed_id, sightings.c.nearest_id, NOBODY)
 # Accepted, and since then neither rejected nor confirmed as somebody else.
 UPHELD = (
@@ -65,17 +67,25 @@ def _current(tx: Transaction) -> ColumnElement[bool]:
     return sightings.c.stored_at + 0 >= expiry(tx)  # `+ 0`: nearly all pass, so use no index
 
 
+def has_crop(tx: Transaction) -> ColumnElement[bool]:
+    """A picture whose time is up is gone at once, though only the next sweep erases it."""
+    in_time = func.coalesce(sightings.c.crop_until, np.inf) > tx.now
+    return sightings.c.crop.is_not(None) & in_time & _current(tx)
+
+
 def add(tx: Transaction, rows: list[dict[str, Any]]) -> range:
-    """Each row has a normalised `vector` and a plain `crop`."""
+    """Each row has a normalised `vector`, a plain `crop`, and `crop_seconds` to keep that for."""
     ids, now = tx.new_ids("sighting", len(rows)), tx.now
     for sighting, row in zip(ids, rows, strict=True):
         row.update(id=sighting, stored_at=now, vector=tx.codec.pack(row["vector"]))
         row["crop"] = row["crop"] and tx.codec.seal(row["crop"])
+        row["crop_until"] = (seconds := row.pop("crop_seconds")) and now + seconds
     tx.run_each(_ADD, rows)
     return ids
 
 
-def buffer(tx: Transaction, *, vouched_only: bool = False) -> Buffer:
+def buffer(tx: Transaction, *, vouched_only: bool = False, whole: bool = False) -> Buffer:
+    """Unless `whole`, without the faces that were refused for liveness, which teach nothing."""
     query = select(
         *sightings.c["vector", "source", "id", "length", "quality", "seen_at"],
         UPHELD,
@@ -90,6 +100,8 @@ def buffer(tx: Transaction, *, vouched_only: bool = False) -> Buffer:
     )
     if vouched_only:
         query = query.where(_VOUCHED)
+    if not whole:
+        query = query.where(_PASSED_LIVENESS)
     rows = tx.run(query.where(_current(tx)).order_by(sightings.c.id)).all()
     stored, sources, *others = zip(*rows, strict=True) if rows else [()] * 14
     ids, lengths, quality, times, accepted, reviewed, learnable = np.array(others[:7], np.float64)
@@ -130,9 +142,11 @@ def row_of(tx: Transaction, sighting: int) -> Any:
 
 
 def as_faces(tx: Transaction, ids: Sequence[int], origin: Origin) -> dict[int, faces.NewFace]:
-    query = select(sightings).where(_current(tx))
+    query = select(sightings, has_crop(tx).label("has_crop")).where(_current(tx))
     return {
-        row.id: faces.from_row(tx, row, origin, row.crop and tx.codec.unseal(row.crop), row.id)
+        row.id: faces.from_row(
+            tx, row, origin, tx.codec.unseal(row.crop) if row.has_crop else None, row.id
+        )
         for batch in batches(ids)
         for row in tx.run(query.where(sightings.c.id.in_(batch)))
     }
@@ -141,7 +155,9 @@ def as_faces(tx: Transaction, ids: Sequence[int], origin: Origin) -> dict[int, f
 def suspect(tx: Transaction, sighting: int) -> int:
     """The person whom a sighting was taken, or nearly taken, to show."""
     row = row_of(tx, sighting)
-    return int(row.held_id or row.confirmed_id or row.claimed_id or row.nearest_id)
+    if person := row.held_id or row.confirmed_id or row.claimed_id or row.nearest_id:
+        return int(person)
+    raise ConflictError(f"sighting {sighting} was not taken for anybody")
 
 
 def open_to(tx: Transaction, person: int) -> Sequence[Any]:
@@ -182,7 +198,14 @@ def linked_to(tx: Transaction, person_ids: Sequence[int]) -> list[int]:
 
 def remove_crops(tx: Transaction, *, strangers_only: bool = False) -> None:
     strangers = (SUBJECT == NOBODY, sightings.c.held_id.is_(None)) if strangers_only else ()
-    tx.run(update(sightings).where(*strangers).values(crop=None))
+    tx.run(update(sightings).where(*strangers).values(crop=None, crop_until=None))
+
+
+def shorten_crops(tx: Transaction, source: str, seconds: float) -> None:
+    """Strangers' pictures from a source are kept no longer than this."""
+    until = sightings.c.stored_at + seconds
+    theirs = update(sightings).where(sightings.c.source == source, sightings.c.crop_until > until)
+    tx.run(theirs.values(crop_until=until))
 
 
 def count(tx: Transaction, *, vouched: bool = False, after: int = 0) -> int:
@@ -201,7 +224,7 @@ def describe(
 ) -> list[Sighting]:
     """Newest first; those held for review, most useful first."""
     plain = (column for column in sightings.c if column.name not in ("vector", "crop"))
-    query = select(*plain, sightings.c.crop.is_not(None).label("has_crop")).where(_current(tx))
+    query = select(*plain, has_crop(tx).label("has_crop")).where(_current(tx))
     if ids is not None:
         query = query.where(sightings.c.id.in_(ids))
     if person is not None:
@@ -227,6 +250,8 @@ def describe(
             held_reason=row.held_reason,
             confirmed_as=names.get(row.confirmed_id),
             rejected=bool(row.rejected),
+            live=row.live,
+            refusal=row.refusal,
         )
         for row in rows
     ]

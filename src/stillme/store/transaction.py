@@ -45,6 +45,9 @@ class Header:
     clock: float = 0.0  # these three are the `Clock` as the last writer read it
     clock_offset: float = 0.0
     leapt_at: float | None = None
+    last_entry: int = 0  # of the audit log
+    uid: str = field(default_factory=lambda: secrets.token_hex(8))
+    backup_at: float | None = None  # set in a backup, until it is restored or accepted
 
     @property
     def stored_clock(self) -> Clock:
@@ -89,7 +92,7 @@ class Transaction:
             self.connection.execute(statement, rows)
 
     def new_ids(
-        self, kind: Literal["person", "face", "sighting", "event", "update"], count: int
+        self, kind: Literal["person", "face", "sighting", "event", "update", "entry"], count: int
     ) -> range:
         last = getattr(self.header, f"last_{kind}")
         setattr(self.header, f"last_{kind}", last + count)
@@ -116,6 +119,10 @@ def dump_settings(settings: Settings) -> str:
 
 def moment(seconds: float) -> datetime:
     return datetime.fromtimestamp(seconds, UTC)
+
+
+def moment_or_none(seconds: float | None) -> datetime | None:
+    return None if seconds is None else moment(seconds)
 
 
 def batches(values: Sequence[Any], size: int = 5000) -> Iterator[Sequence[Any]]:

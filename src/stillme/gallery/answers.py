@@ -1,0 +1,223 @@
+"""From a request's faces to an answer for each, and the sighting that it would leave."""
+
+import time
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from stillme.errors import InputError
+from stillme.gallery import probes
+from stillme.gallery.index import GalleryView
+from stillme.gallery.probes import Probe
+from stillme.matching import decisions
+from stillme.matching.decisions import Decision
+from stillme.matching.protocol import NOBODY
+from stillme.records import Candidate, Face, Floats, Match, Refusal, SourceRules
+from stillme.records.faces import LEARNABLE_QUALITY
+from stillme.records.matches import LIVENESS_REFUSALS
+
+_CLOSE_RATE = 0.02  # a face that fewer strangers than this would outscore is close to somebody
+_NO_SCORE = -1.0
+NO_RULES = SourceRules("off")
+_REASONS: dict[Refusal, str] = {
+    "no face": "no face was found",
+    "nobody enrolled": "no face is enrolled to compare with",
+    "rejected face": "it resembles a face that was rejected for this person",
+    "not live": "it seems to be a print or a screen, not a live face",
+    "liveness unknown": "this source requires a live face, and this one cannot be judged",
+    "suspended": "this person is suspended",
+    "ended": "this person's end date has passed",
+}
+
+
+@dataclass(frozen=True)
+class Request:
+    name: str | None  # the claim
+    at: float
+    source: str
+    rate: float | None
+    key: str | None
+    visit: bool
+    rules: SourceRules = NO_RULES
+
+
+class Seen(NamedTuple):
+    faces: list[Face]
+    live: list[bool | None]  # for each face; for a visit, one for them all
+
+
+class Answer(NamedTuple):
+    person: int | None  # claimed or recognised
+    match: Match
+    sighting: dict[str, Any] | None = None
+    probe: Probe | None = None  # if it was scored
+
+
+def decide(view: GalleryView, request: Request, claimed: int | None, seen: Seen) -> list[Answer]:
+    row = NOBODY if claimed is None else view.row(claimed)
+    if request.visit and seen.faces:
+        probed = [probes.of_visit(view, seen.faces, row, request.source)]
+    else:
+        probed = [probes.of_face(view, face) for face in seen.faces]
+    threshold = _threshold(view, request)
+    if not probed:
+        match = Match(None, _NO_SCORE, threshold, reason=_REASONS["no face"], refusal="no face")
+        return [] if claimed is None else [Answer(claimed, match)]
+    if not view.names or (claimed is not None and row == NOBODY):
+        return [
+            _unscored(view, request, claimed, probe, live, threshold)
+            for probe, live in zip(probed, seen.live, strict=True)
+        ]
+    scores = probes.scores(view, probed, request.source)
+    if claimed is None:
+        verdicts = decisions.identify(scores, threshold)
+    else:
+        verdicts = [decisions.verify(scores[0], row, threshold)]
+    return [
+        _scored(view, request, claimed, threshold, *each)
+        for each in zip(probed, seen.live, scores, verdicts, strict=True)
+    ]
+
+
+def _threshold(view: GalleryView, request: Request) -> float:
+    usual = view.setup.settings.false_accept_rate
+    if request.rate is not None and not 0 < request.rate <= usual:
+        raise InputError(
+            f"false_accept_rate must be above 0 and at most the gallery's "
+            f"{usual:g}, not {request.rate:g}"
+        )
+    identify = request.name is None
+    return float(view.threshold(request.source, identify=identify, asked=request.rate).value)
+
+
+def _unscored(
+    view: GalleryView,
+    request: Request,
+    claimed: int | None,
+    probe: Probe,
+    live: bool | None,
+    threshold: float,
+) -> Answer:
+    """It is kept all the same, so that the first person can be enrolled from a camera."""
+    refusal = _liveness_refusal(request, live) or "nobody enrolled"
+    reason, box = _REASONS[refusal], probe.face.box
+    match = Match(None, _NO_SCORE, threshold, box, reason=reason, live=live, refusal=refusal)
+    if claimed is not None or view.length is None:
+        return Answer(claimed, match)
+    return Answer(None, match, _sighting(view, request, probe, match, None, None, True))
+
+
+def _scored(
+    view: GalleryView,
+    request: Request,
+    claimed: int | None,
+    threshold: float,
+    probe: Probe,
+    live: bool | None,
+    scores: Floats,
+    verdict: Decision,
+) -> Answer:
+    recognised = int(view.ids[verdict.person]) if verdict.accepted else None
+    refusal = _liveness_refusal(request, live)
+    if recognised is not None:
+        refusal = refusal or _bar(view, request, recognised)
+    elif refusal is None:
+        vetoed = _vetoed(view, request, probe, scores, verdict, threshold)
+        refusal = "rejected face" if vetoed else "no match"
+    reason = verdict.reason if refusal is None else _REASONS.get(refusal, verdict.reason)
+    if refusal == "no match" and not probe.one_person:
+        reason = "the frames show different people"
+    match = Match(
+        person=None if refusal else view.names[verdict.person],
+        score=float(scores[verdict.person]),
+        threshold=threshold,
+        box=probe.face.box,
+        reason=reason,
+        candidates=tuple(Candidate(view.names[p], float(scores[p])) for p in verdict.ranking),
+        live=live,
+        refusal=refusal,
+    )
+    nearest = int(view.ids[verdict.ranking[0]])
+    sighting = _sighting(view, request, probe, match, claimed, nearest, verdict.unambiguous)
+    return Answer(claimed or recognised, match, sighting, probe)
+
+
+def _liveness_refusal(request: Request, live: bool | None) -> Refusal | None:
+    if live is None:
+        return "liveness unknown" if request.rules.liveness == "require" else None
+    return None if live else "not live"
+
+
+def _bar(view: GalleryView, request: Request, person: int) -> Refusal | None:
+    if person not in view.barred:
+        return None
+    if (ends_at := view.barred[person]) is None:
+        return "suspended"
+    return "ended" if max(request.at, time.time()) >= ends_at else None  # `at` can be backdated
+
+
+def _vetoed(
+    view: GalleryView,
+    request: Request,
+    probe: Probe,
+    scores: Floats,
+    verdict: Decision,
+    threshold: float,
+) -> bool:
+    """Whether it would have matched but for a rejected face, which sets the score to 0."""
+    if view.rejected is None:
+        return False
+    zeroed = scores == 0
+    if not (zeroed[verdict.person] if request.name else zeroed.any()):
+        return False
+    (plain,) = view.matcher.scores(probe.vector[None], request.source, probes.signs([probe]))
+    person = verdict.person if request.name else int(plain.argmax())
+    return bool(zeroed[person] and plain[person] > threshold)
+
+
+def _sighting(
+    view: GalleryView,
+    request: Request,
+    probe: Probe,
+    match: Match,
+    claimed: int | None,
+    nearest: int | None,
+    unambiguous: bool,
+) -> dict[str, Any]:
+    face, seconds = probe.face, _crop_seconds(view, request, match) if probe.face.crop else 0
+    return {
+        "seen_at": request.at,
+        "source": request.source,
+        "claimed_id": claimed,
+        "nearest_id": nearest,
+        "accepted": bool(match),
+        "accepted_without_learning": None,
+        "learnable": unambiguous
+        and probe.one_person
+        and face.quality >= LEARNABLE_QUALITY
+        and match.refusal not in (*LIVENESS_REFUSALS, "suspended", "ended"),
+        "score": match.score,
+        "threshold": match.threshold,
+        "quality": float(face.quality),
+        "length": probe.length,
+        "vector": probe.stored,
+        "crop": None if seconds == 0 else face.crop,
+        "crop_seconds": seconds or None,
+        "live": match.live,
+        "refusal": match.refusal,
+    }
+
+
+def _crop_seconds(view: GalleryView, request: Request, match: Match) -> float | None:
+    """For how long its picture is kept. None: for as long as the sighting."""
+    settings = view.setup.settings
+    if not settings.keep_crops:
+        return 0
+    if settings.keep_stranger_crops or request.name is not None:
+        return None
+    if match.refusal not in ("no match", "nobody enrolled"):
+        return None
+    if match.candidates:
+        close = view.matcher.threshold(_CLOSE_RATE, request.source, identify=True)
+        if match.score > close.value:
+            return None
+    return request.rules.stranger_minutes * 60

@@ -1,0 +1,84 @@
+"""Sources, receivers, liveness, suspension, and the records of changes and erasures."""
+
+import secrets
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0003"
+down_revision = "0002"
+
+Id = sa.BigInteger().with_variant(sa.Integer, "sqlite")
+
+
+def _columns(required: dict[str, Any], optional: dict[str, Any]) -> list[sa.Column[Any]]:
+    return [
+        sa.Column("id", Id, primary_key=True, autoincrement=False),
+        *(sa.Column(name, kind, nullable=False) for name, kind in required.items()),
+        *(sa.Column(name, kind) for name, kind in optional.items()),
+    ]
+
+
+def _leased_table(name: str, required: dict[str, Any], optional: dict[str, Any]) -> None:
+    required |= {"name": sa.Text, "version": sa.BigInteger, "enabled": sa.Boolean}
+    optional |= {"url": sa.LargeBinary, "shown_url": sa.Text}
+    optional |= {"holder": sa.Text, "held_until": sa.Double}
+    name_key = sa.Column("name_key", sa.Text, nullable=False, unique=True)
+    op.create_table(name, *_columns(required, optional), name_key)
+
+
+def upgrade() -> None:
+    for table, name, kind, default in (
+        ("stillme_gallery", "last_entry", sa.BigInteger, "0"),
+        ("stillme_gallery", "uid", sa.Text, ""),
+        ("stillme_gallery", "backup_at", sa.Double, None),
+        ("people", "announced", sa.Boolean, sa.true()),
+        ("people", "suspended", sa.Boolean, sa.false()),
+        ("people", "ends_at", sa.Double, None),
+        ("people", "erase_at", sa.Double, None),
+        ("sightings", "crop_until", sa.Double, None),
+        ("sightings", "live", sa.Boolean, None),
+        ("sightings", "refusal", sa.Text, None),
+        ("sightings", "coherence", sa.Double, None),
+        ("events", "live", sa.Boolean, None),
+        ("events", "refusal", sa.Text, None),
+        ("access_keys", "last_used_at", sa.Double, None),
+    ):
+        op.add_column(
+            table, sa.Column(name, kind, nullable=default is None, server_default=default)
+        )
+    op.execute(f"UPDATE stillme_gallery SET uid = '{secrets.token_hex(8)}'")
+    _leased_table(
+        "sources",
+        {"stranger_minutes": sa.Double},
+        dict.fromkeys(("liveness", "region", "certificate", "error"), sa.Text)
+        | {"false_accept_rate": sa.Double, "connected": sa.Boolean, "last_frame": sa.Double},
+    )
+    _leased_table(
+        "receivers",
+        dict.fromkeys(("kind", "sources", "options", "memory"), sa.Text)
+        | {"cursor": sa.BigInteger, "failures": sa.Integer},
+        {"secret": sa.LargeBinary, "only": sa.Text, "failure": sa.Text}
+        | {"delivered_at": sa.Double, "failed_at": sa.Double},
+    )
+    op.create_table(
+        "audit_log",
+        *_columns(
+            {"at": sa.Double, "stored_at": sa.Double, "by_key": sa.Boolean}
+            | {"actor": sa.Text, "action": sa.Text},
+            {"person_id": Id} | dict.fromkeys(("subject", "before", "after"), sa.Text),
+        ),
+    )
+    op.create_table(
+        "erasures", sa.Column("mark", sa.Text, primary_key=True), sa.Column("merged_into", Id)
+    )
+    for table, name in (
+        ("people", "erase_at"),
+        ("sightings", "crop_until"),
+        ("audit_log", "person_id"),
+    ):
+        given = sa.text(f"{name} IS NOT NULL")
+        op.create_index(
+            f"ix_{table}_{name}", table, [name], sqlite_where=given, postgresql_where=given
+        )
