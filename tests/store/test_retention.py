@@ -18,7 +18,7 @@ def test_the_buffer_is_bounded_and_shared_fairly(location, crowd):
             ("door", "regular"): 16,
             ("door", False): 16,
         }
-        assert [event.id for event in gallery.events()] == list(range(59, 109))
+        assert [event.id for event in gallery.events()] == [*range(4, 9), *range(64, 109)]
 
 
 def test_over_200_updates_errors_hold_and_the_database_stops_growing(tmp_path, crowd):

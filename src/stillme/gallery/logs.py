@@ -23,17 +23,20 @@ class Logs(Core):
         limit: int | None = None,
         offset: int = 0,
         newest_first: bool = False,
+        by_time: bool = False,
         **only: Any,
     ) -> list[Event]:
         """Decisions with an id above `after`. Ids rise in the order of committing.
 
         They can be narrowed by `name`, `source`, `accepted`, an id to stay `before`, and the
-        time of the visit: from `since`, and short of `until`.
+        time of the visit: from `since`, and short of `until`. `by_time` sorts by that time.
         """
         checked_counts(limit, offset)
         with self._read() as tx:
             wanted = _filter(tx, after, **only)
-            return events.describe(tx, wanted, limit, offset, newest_first=newest_first)
+            return events.describe(
+                tx, wanted, limit, offset, newest_first=newest_first, by_time=by_time
+            )
 
     def count_events(self, after: int = 0, **only: Any) -> int:
         with self._read() as tx:

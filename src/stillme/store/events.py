@@ -94,10 +94,17 @@ def count(tx: Transaction, wanted: Filter) -> int:
 
 
 def describe(
-    tx: Transaction, wanted: Filter, limit: int | None, offset: int, *, newest_first: bool
+    tx: Transaction,
+    wanted: Filter,
+    limit: int | None,
+    offset: int,
+    *,
+    newest_first: bool,
+    by_time: bool,
 ) -> list[Event]:
     pictured = exists().where(schema.sightings.c.id == events.c.sighting_id, sightings.has_crop(tx))
     query = _NAMED.add_columns(people.c.announced, pictured.label("has_picture"))
+    order = [events.c.seen_at, events.c.id] if by_time else [events.c.id]
     query = query.where(*wanted.conditions()).limit(limit).offset(offset)
     return [
         Event(
@@ -120,5 +127,5 @@ def describe(
             stored_at=moment(row.stored_at - tx.clock.offset),
             has_picture=row.has_picture,
         )
-        for row in tx.run(query.order_by(events.c.id.desc() if newest_first else events.c.id))
+        for row in tx.run(query.order_by(*(c.desc() if newest_first else c for c in order)))
     ]

@@ -1,4 +1,4 @@
-"""Rows of sources and receivers alike: named, at a URL, and looked after by one server at a time."""
+"""Rows of sources and receivers: named, at a URL, and looked after by one server at a time."""
 
 import secrets
 from collections.abc import Sequence
