@@ -92,8 +92,8 @@ def names_given(gallery, clip, rate):
     choices = list(dict.fromkeys(c for r in clip.reports for look in r for c in look.choices))
     if not choices:
         return [[{None}]] * len(METHODS)
-    decider = Decider(gallery, learn=False, false_accept_rate=rate)
-    events = [event for looks in deepcopy(clip.reports) for event in decider("", looks)]
+    decider = Decider(gallery, "clip", learn=False, false_accept_rate=rate)
+    events = [event for looks in deepcopy(clip.reports) for event in decider(looks)]
     return [
         [identify(choice.face) for choice in choices],
         [identify(max(choices, key=lambda choice: choice.merit).face)],

@@ -10,6 +10,7 @@ import pytest
 
 from stillme.cli import main
 from stillme.errors import InputError
+from stillme.jobs.cameras import probe_camera
 from stillme.jobs.video import SourceState, VideoSource, reading, watch
 from stillme.jobs.video.follower import Handover
 from stillme.jobs.video.frames import best_lit
@@ -66,6 +67,14 @@ def test_a_source_trusts_its_own_certificate_and_no_other(home, camera, protocol
     other = certificate(tmp_path / "other.pem", "IP Camera")
     with pytest.raises(InputError, match="its certificate is not trusted"):
         first_name(home, {"door": url(server, protocol)}, trust={"door": other})
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_a_stored_camera_trusts_the_text_of_its_certificate(camera, protocol):
+    server, own = camera
+    assert probe_camera(url(server, protocol), trust=own.read_text()).width == 480
+    with pytest.raises(InputError, match="add it to its settings"):
+        probe_camera(url(server, protocol))
 
 
 def test_a_valid_certificate_needs_no_option(home, video, tmp_path, monkeypatch):

@@ -29,9 +29,9 @@ def stay(decider, vectors, attempt=None, *, leaves=True):
     for spell, vector in enumerate(vectors):
         offset = 0.3 + spell / 2
         attempt.add(Choice(poor(vector), 0.8, offset, 1e9 + offset), offset)
-        events += [(offset, event) for event in decider("door", attempt.look(9))]
+        events += [(offset, event) for event in decider(attempt.look(9))]
     last = attempt.look(9, last=True) if leaves else []
-    return events + [(np.inf, event) for event in decider("door", last)]
+    return events + [(np.inf, event) for event in decider(last)]
 
 
 @pytest.fixture
@@ -54,7 +54,7 @@ def gallery(models, members):
 
 @pytest.fixture
 def decider(gallery):
-    return Decider(gallery, learn=True, false_accept_rate=None)
+    return Decider(gallery, "door", learn=True, false_accept_rate=None)
 
 
 def like(vector, cosine, random):
@@ -71,7 +71,7 @@ def test_the_shares_add_up_to_the_rate_however_long_the_stay():
 
 def test_lingering_gives_a_stranger_no_better_chance(gallery, random):
     """The worst case: a stranger whose every look is like a new face."""
-    decider, named = Decider(gallery, learn=False, false_accept_rate=None), []
+    decider, named = Decider(gallery, "door", learn=False, false_accept_rate=None), []
     for vectors in random.normal(size=(40, 40, LENGTH)).astype(np.float32):
         attempt, events = Attempt(0), []
         for vector in vectors:
@@ -90,7 +90,7 @@ def test_the_parts_of_an_attempt_share_one_rate(gallery, members, random, monkey
         return identify(sample, **options)
 
     monkeypatch.setattr(gallery, "identify", noting)
-    decider, attempt = Decider(gallery, learn=True, false_accept_rate=asked), Attempt(0)
+    decider, attempt = Decider(gallery, "door", learn=True, false_accept_rate=asked), Attempt(0)
     for part in range(4):
         attempt.begin_part(0)
         stay(decider, [like(members[0], 0, random)] * 4, attempt, leaves=part == 3)
@@ -129,7 +129,7 @@ def test_poor_frames_do_not_outvote_a_good_one(decider, members, random):
     for spell in range(7):
         attempt.add(Choice(Face(murk), 0.2, spell / 2, 1e9), spell / 2)
     attempt.add(Choice(Face(members[3]), 0.8, 4, 1e9), 4)
-    assert names(decider("door", attempt.look(9))) == ["3"]
+    assert names(decider(attempt.look(9))) == ["3"]
 
 
 def test_a_later_part_with_the_same_name_is_no_second_event(decider, members):

@@ -6,7 +6,9 @@ import struct
 import subprocess
 import threading
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from io import BytesIO
 
 import av
@@ -68,6 +70,23 @@ def marked_as_turned(path):
     data[matrix : matrix + 20] = struct.pack("!5i", 0, -1 << 16, 0, 1 << 16, 0)
     path.write_bytes(data)
     return path
+
+
+class _QuietFiles(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def served(folder):
+    """The address of a folder's files, over HTTP."""
+    handler = partial(_QuietFiles, directory=folder)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
 
 
 class Camera:

@@ -40,6 +40,13 @@ def watch(
     false_accept_rate: Annotated[
         float | None, typer.Option(metavar="RATE", help="A stricter rate than the gallery's.")
     ] = None,
+    liveness: Annotated[
+        bool | None,
+        typer.Option(
+            help="Refuse prints and screens, where a source has no such setting. "
+            "Default: on for webcams and streams."
+        ),
+    ] = None,
     trust: Annotated[
         list[str] | None,
         typer.Option(
@@ -65,6 +72,7 @@ def watch(
             update_every=update_every,
             start=moment(start),
             false_accept_rate=false_accept_rate,
+            liveness=liveness,
             trust=_certificates(trust or [], [source.name for source in named]),
             stop=stop,
             notify=tell,
@@ -96,9 +104,10 @@ def _show(event: "TrackEvent", as_json: bool) -> None:
         show_json(where, {"accepted": bool(match)}, match, candidates=candidates)
     else:
         sighting = "" if match.sighting is None else f", sighting {match.sighting}"
+        verdict = match.refusal if match.refusal in ("not live", "liveness unknown") else "unknown"
         show(
             f"{cell(event.at)}  {event.source} +{event.offset:.1f} s  "
-            f"{match.person or '(unknown)'} (score {match.score:.3f}{sighting})"
+            f"{match.person or f'({verdict})'} (score {match.score:.3f}{sighting})"
         )
 
 

@@ -65,7 +65,7 @@ def load_liveness() -> "NetworkEmbedder":
         raise ModelError(
             f"the liveness check cannot run: {str(error).rstrip('.')}. STILLME_LIVENESS_MODEL can "
             "name a file of your own. To do without the check, which lets printed photos pass: "
-            "`stillme sources set NAME --liveness off`, or `stillme watch --liveness off`."
+            "`stillme sources set NAME --liveness off`, or `stillme watch --no-liveness`."
         ) from error
 
 

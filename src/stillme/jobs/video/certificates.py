@@ -8,8 +8,11 @@ library in PyAV's wheels looks for them only where Red Hat keeps them.
 import re
 import socket
 import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 
 import certifi
@@ -40,13 +43,25 @@ class Trust:
         return options | ({"verifyhost": self.pinned_name} if self.pinned_name else {})
 
 
-def read_certificates(path: Path) -> list[x509.Certificate]:
+def read_certificates(path: Path, name: str | None = None) -> list[x509.Certificate]:
     try:
         return x509.load_pem_x509_certificates(path.read_bytes())
     except OSError as error:
         raise InputError(f"cannot read the certificate {path}: {error.strerror}") from None
     except ValueError:
-        raise InputError(f"{path} holds no certificate in PEM form") from None
+        raise InputError(f"{name or path} holds no certificate in PEM form") from None
+
+
+@contextmanager
+def as_file(pem: str | None) -> Iterator[Path | None]:
+    """FFmpeg takes a certificate only from a file."""
+    if not pem:
+        yield None
+        return
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "camera.pem")
+        path.write_text(pem, "utf-8")
+        yield path
 
 
 def checked(address: str, trusted: Path | None, timeout: float) -> Trust:

@@ -6,8 +6,9 @@ A look stores nothing until it names somebody or is the last.
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 from typing import NamedTuple
 
 from stillme.gallery import Gallery
@@ -47,45 +48,63 @@ class _Trial(NamedTuple):
 
 
 class Decider:
-    def __init__(self, gallery: Gallery, *, learn: bool, false_accept_rate: float | None) -> None:
-        self._gallery, self._learn, self._asked = gallery, learn, false_accept_rate
+    """For one source. With `from_camera`, liveness is checked unless its settings say otherwise."""
 
-    def __call__(self, source: str, looks: Sequence[Look]) -> list[TrackEvent]:
+    def __init__(
+        self,
+        gallery: Gallery,
+        source: str,
+        *,
+        learn: bool,
+        false_accept_rate: float | None,
+        from_camera: bool = False,
+    ) -> None:
+        self._gallery, self._source = gallery, source
+        self._identify = partial(gallery.identify, source=source, from_camera=from_camera)
+        self._learn, self._asked = learn, false_accept_rate
+
+    def __call__(self, looks: Sequence[Look]) -> list[TrackEvent]:
         """For the looks that came due in one frame. After an error they can be given again."""
         latest = {(id(look.outcome), look.part): look for look in looks}.values()
-        trials = [self._try(source, look) for look in latest if look.part > look.outcome.part]
+        trials = [self._try(look) for look in latest if look.part > look.outcome.part]
         ended = [trial for trial in trials if trial.match or trial.look.last]
         # A later part of an attempt that gets the same name is the same visit.
         new = [t for t in ended if not t.match or t.match.person != t.look.outcome.person]
-        events = self._conclude(source, new) if new else []
+        events = self._conclude(new) if new else []
         for trial in trials:
             trial.look.outcome.looks += 1
             trial.look.outcome.choices = trial.look.choices
+            if trial.match.live is False:
+                trial.look.outcome.not_live = trial.look
         for trial in ended:
             trial.look.outcome.part, trial.look.outcome.person = trial.look.part, trial.match.person
         return events
 
-    def _try(self, source: str, look: Look) -> _Trial:
+    def _try(self, look: Look) -> _Trial:
         visit, rate = Visit(choice.face for choice in look.choices), self._rate(look)
-        (match,) = self._gallery.identify(visit, source=source, learn=False, false_accept_rate=rate)
+        (match,) = self._identify(visit, learn=False, false_accept_rate=rate)
+        # A print must not pass by being moved to where it cannot be judged.
+        refused = look.outcome.not_live
+        if match.live is None and refused and refused.choices != look.choices:
+            return self._try(replace(look, choices=refused.choices))
         return _Trial(look, visit, rate, match)
 
     def _rate(self, look: Look) -> float | None:
-        settings = self._gallery.settings
+        settings, own = self._gallery.settings, self._gallery.source_rules(self._source)
+        asked = [rate for rate in (self._asked, own.false_accept_rate) if rate is not None]
         # The same faces at a lower threshold pass whoever passed before, so that share is free.
         earlier = look.outcome.looks - (look.choices == look.outcome.choices)
-        if not earlier and self._asked is None and settings.threshold is not None:
+        if not earlier and not asked and settings.threshold is not None:
             return None  # the operator's threshold; the rate bounds what further looks add
-        return (self._asked or settings.false_accept_rate) * share(earlier, last=look.last)
+        return min([settings.false_accept_rate, *asked]) * share(earlier, last=look.last)
 
-    def _conclude(self, source: str, trials: list[_Trial]) -> list[TrackEvent]:
+    def _conclude(self, trials: list[_Trial]) -> list[TrackEvent]:
         at = datetime.fromtimestamp(max(trial.best.at for trial in trials), UTC)
 
         def identify(sample: Visit | list[Face], rate: float | None, look: Look) -> list[Match]:
-            return self._gallery.identify(
+            return self._identify(
                 sample,
                 at=at,
-                source=source,
                 learn=self._learn,
                 false_accept_rate=rate,
                 request_id=look.id,  # a commit may have succeeded whose answer was lost
@@ -98,4 +117,6 @@ class Decider:
         if rivals:
             photo = [trial.best.face for trial in rivals]
             decided += zip(rivals, identify(photo, self._asked, rivals[0].look), strict=True)
-        return [TrackEvent(source, at, round(t.best.offset, 3), match) for t, match in decided]
+        return [
+            TrackEvent(self._source, at, round(t.best.offset, 3), match) for t, match in decided
+        ]

@@ -14,6 +14,7 @@ from stillme.jobs.video.reading import Reader
 from stillme.jobs.video.searching import Searcher
 from stillme.jobs.video.sources import SourceState, VideoSource
 from stillme.jobs.video.tracking import Tracker
+from stillme.records import Region
 from stillme.vision import FaceReader
 
 _TICK = 0.1  # seconds between checks of whether anybody will still take a report
@@ -73,13 +74,14 @@ class Follower:
         start: float | None,
         reports: "Queue[Report]",
         notify: Callable[[str], None],
+        region: Region | None = None,
     ) -> None:
         self.source, self.state = source, SourceState(live=source.kind != "file")
         self._stopping, self._abandoned = threading.Event(), threading.Event()
         self._frames = best_lit(Reader(source, self.state, start, self._stopping, notify), rate)
         self._handover, self._reports = Handover(), reports
         self._failure: Exception | None = None
-        self._searcher = Searcher(reader.pipeline, self.state)
+        self._searcher = Searcher(reader.pipeline, self.state, region)
         self._tracker = Tracker(reader.pipeline.describe, reader.spec.table)
         self._decoding = threading.Thread(target=self._decode, daemon=True)
         self._tracking = threading.Thread(target=self._track, daemon=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from math import floor, inf
+from math import ceil, floor, inf
 from typing import TypeAlias
 
 import av
@@ -10,6 +10,8 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 from PIL import Image
+
+from stillme.records import Region
 
 Grey: TypeAlias = NDArray[np.uint8]
 
@@ -33,6 +35,14 @@ class Frame:
     offset: float  # seconds from the start of the recording, or of watching
     at: float  # Unix time
     due: float  # monotonic time, after which it gives way to a newer frame
+
+    def luma_in(self, region: Region | None) -> Grey:
+        if region is None:
+            return self.luma
+        luma = np.rot90(self.luma, round(self.video.rotation / 90))
+        height, width = luma.shape
+        rows = slice(floor(region.top * height), ceil(region.bottom * height))
+        return luma[rows, floor(region.left * width) : ceil(region.right * width)]
 
     def picture(self, converter: VideoReformatter) -> Image.Image:
         """With square pixels, of one moment only, and turned as the file says."""

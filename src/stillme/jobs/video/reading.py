@@ -1,11 +1,14 @@
 """Opening one source with PyAV, connecting again after a break, and saying what went wrong."""
 
+import errno
+import socket
 import ssl
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 from urllib.error import HTTPError, URLError
+from urllib.parse import urlsplit
 
 import av
 from av.container import InputContainer
@@ -45,7 +48,7 @@ class Reader:
         self._segmented = source.kind == "stream" and ".m3u8" in source.address.lower()
         self._pause = _FIRST_PAUSE
 
-    def __iter__(self) -> Iterator[Frame | None]:
+    def __iter__(self) -> Generator[Frame | None, None, None]:
         """Every frame until the end or `stop`. None marks a break in a live source."""
         name, state = self._source.name, self._state
         while not self._stop.is_set():
@@ -136,5 +139,31 @@ class Reader:
         elif isinstance(error, ssl.SSLCertVerificationError):
             cause = f"its certificate is not trusted ({error.verify_message.rstrip('.')})"
             if self._source.trust is None:
-                cause += "; to trust a camera's own certificate, give its file with --trust"
+                way = "add it to its settings" if self._source.stored else "give it with --trust"
+                cause += f"; to trust a camera's own certificate, {way}"
+        elif self._source.kind == "stream":
+            cause = _in_plain_words(error, self._source.address) or cause
         return cause, self._source.kind != "stream" or isinstance(error, _HOPELESS)
+
+
+def _in_plain_words(error: "av.FFmpegError | OSError", address: str) -> str | None:
+    if isinstance(error, av.error.HTTPUnauthorizedError):
+        return "the user name or the password was refused (401)"
+    if isinstance(error, av.error.HTTPNotFoundError):
+        return "there is no stream at that path (404)"
+    if isinstance(error, ConnectionRefusedError):
+        return "Connection refused: check the port, and that the camera's stream is switched on"
+    if isinstance(error, av.error.InvalidDataError) or error.errno == errno.EINVAL:
+        return "what it sends is not network video; it may be a web page, or another protocol"
+    # FFmpeg calls a failed look-up an input/output error.
+    if isinstance(error, socket.gaierror) or (error.errno == errno.EIO and _is_unknown(address)):
+        return "its host name was not found"
+    return None
+
+
+def _is_unknown(address: str) -> bool:
+    try:
+        socket.getaddrinfo(urlsplit(address).hostname, None)
+    except (OSError, ValueError):
+        return True
+    return False

@@ -7,19 +7,21 @@ from stillme.jobs.video.motion import Change, MotionGate
 from stillme.jobs.video.mounting import Mounting
 from stillme.jobs.video.sources import SourceState
 from stillme.jobs.video.views import View
+from stillme.records import Region
 from stillme.vision.detector import distinct
 from stillme.vision.pipeline import Pipeline
 from stillme.vision.tuning import ACCEPTED_ROLLED
 
 
 class Searcher:
-    def __init__(self, pipeline: Pipeline, state: SourceState) -> None:
-        self._pipeline, self._state = pipeline, state
+    def __init__(self, pipeline: Pipeline, state: SourceState, region: Region | None) -> None:
+        self._pipeline, self._state, self._region = pipeline, state, region
         self._gate, self._mounting, self._converter = MotionGate(), Mounting(), VideoReformatter()
 
     def __call__(self, frame: Frame, following: bool) -> list[View]:
         """While a track is open every frame is searched, and otherwise those that show change."""
-        change = Change.SLIGHT if following else self._gate.change(frame.luma, frame.offset)
+        luma = frame.luma_in(self._region)
+        change = Change.SLIGHT if following else self._gate.change(luma, frame.offset)
         turns = self._mounting.turns(
             frame.offset,
             wanted=change is not Change.NONE,
@@ -33,7 +35,9 @@ class Searcher:
         cutouts = {
             cutout.found: cutout
             for turn in turns
-            for cutout in self._pipeline.locate(picture, thorough=False, turn=turn)
+            for cutout in self._pipeline.locate(
+                picture, thorough=False, turn=turn, region=self._region
+            )
             if cutout.found
             and (turn in (0, self._mounting.usual) or cutout.found.confidence >= ACCEPTED_ROLLED)
         }

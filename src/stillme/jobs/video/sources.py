@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from stillme.errors import InputError
+from stillme.records.addresses import CAMERA_SCHEMES, checked_url
 from stillme.records.text import clean_text
 
 Address: TypeAlias = str | os.PathLike[str]
@@ -17,6 +18,14 @@ _URL = re.compile(r"[a-zA-Z][\w+.-]+://([^/?#]*)(.*)", re.DOTALL)
 _WEBCAM = re.compile(r"(?:/dev/video)?(\d+)|webcam:(.+)")
 _PLAIN_HOST = re.compile(r"([\w.-]+|\[[\da-fA-F:]+\])(:\d+)?")
 
+# FFmpeg holds redirections and whatever a playlist names to these too. The formats leave out
+# those that are scripts (concat) or open ports (sdp). `crypto` is HLS's encryption.
+_NETWORK_VIDEO = {
+    "protocol_whitelist": "http,https,httpproxy,rtmp,rtmps,tcp,tls,crypto",
+    "format_whitelist": "rtsp,hls,flv,live_flv,mpegts,mov,matroska,asf,avi,mpjpeg,mjpeg,jpeg_pipe,"
+    "h264,hevc,aac,ac3,eac3,mp3,webvtt",
+}
+
 
 @dataclass(frozen=True)
 class VideoSource:
@@ -24,6 +33,11 @@ class VideoSource:
     kind: Literal["file", "webcam", "stream"]
     address: str = field(repr=False)
     trust: Path | None = None  # a PEM file: the camera's own certificate, or its authority's
+    stored: bool = False  # its URL came from the gallery, so it may lead only to network video
+
+    @classmethod
+    def of_camera(cls, name: str, url: str, trust: Path | None) -> "VideoSource":
+        return cls(name, "stream", checked_url(url, CAMERA_SCHEMES), trust, stored=True)
 
     @classmethod
     def parse(
@@ -56,7 +70,8 @@ class VideoSource:
         if self.kind == "file":  # a playlist in a file must not lead to the network
             return f"file:{self.address}", None, {"protocol_whitelist": "file"}
         if self.kind == "stream":
-            return self.address, None, {"rtsp_transport": "tcp", "analyzeduration": "1000000"}
+            options = {"rtsp_transport": "tcp", "analyzeduration": "1000000"}
+            return self.address, None, options | (_NETWORK_VIDEO if self.stored else {})
         if sys.platform == "darwin":
             return self.address, "avfoundation", {"framerate": "30"}
         if sys.platform == "win32":
@@ -77,6 +92,11 @@ class SourceState:
     turn: int = 0  # degrees clockwise at which its faces usually lie
     frames: int = 0  # decoded
     searched: int = 0
+
+    def end(self, failure: Exception | None = None) -> None:
+        if failure:
+            self.failure, self.last_error = failure, str(failure)
+        self.running = self.connected = False
 
 
 def _host(authority: str, rest: str) -> str:

@@ -6,17 +6,25 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from importlib.util import find_spec
 from queue import Empty, Queue
 from typing import TYPE_CHECKING, Self
 
-from stillme.errors import ConflictError, EncryptionKeyError, InputError, StorageError
+from stillme.errors import (
+    ConflictError,
+    EncryptionKeyError,
+    InputError,
+    ModelError,
+    SourceOffError,
+    StorageError,
+)
 from stillme.gallery import Gallery
 from stillme.gallery.samples import seconds
 from stillme.jobs.video.certificates import read_certificates
 from stillme.jobs.video.deciding import Decider, TrackEvent
 from stillme.jobs.video.sources import SourceState, VideoSource
-from stillme.vision import FaceReader, find_model
+from stillme.vision import FaceReader, find_model, load_liveness
 
 if TYPE_CHECKING:
     from stillme.jobs.video.follower import Follower, Report
@@ -25,6 +33,11 @@ log = logging.getLogger("stillme.watch")
 _WAITING = 256  # reports; beyond that recordings pause, and live sources drop frames
 _RETRY_AFTER = 0.5  # seconds
 _TO_CLOSE = 1.0
+
+
+def require_pyav() -> None:
+    if find_spec("av") is None:
+        raise InputError("watching video needs the `video` extra; get it with: pip install av")
 
 
 class Watcher:
@@ -40,10 +53,10 @@ class Watcher:
         rate: float = 10.0,
         learn: bool = True,
         false_accept_rate: float | None = None,
+        liveness: bool | None = None,
         notify: Callable[[str], None] = log.info,
     ) -> None:
-        if find_spec("av") is None:
-            raise InputError("watching video needs the `video` extra; get it with: pip install av")
+        require_pyav()
         if not 0 < rate <= 1000:
             raise InputError(f"rate must be above 0 and at most 1,000, not {rate}")
         settings = gallery.settings
@@ -53,8 +66,11 @@ class Watcher:
             )
         gallery.identify([], false_accept_rate=false_accept_rate)  # a wrong rate fails now
         self._gallery, self._model, self._notify = gallery, settings.model, notify
-        self._rate = rate
-        self._decider = Decider(gallery, learn=learn, false_accept_rate=false_accept_rate)
+        self._rate, self._liveness = rate, liveness
+        self._new_decider = partial(
+            Decider, gallery, learn=learn, false_accept_rate=false_accept_rate
+        )
+        self._deciders: dict[str, Decider] = {}
         self._reader = FaceReader(find_model(settings.model), threads=1)
         self._followers: dict[str, Follower] = {}
         self._lock = threading.Lock()
@@ -76,11 +92,20 @@ class Watcher:
         if source.trust:
             read_certificates(source.trust)
         start = None if began is None else seconds(began)
-        follower = Follower(source, self._reader, self._rate, start, self._reports, self._notify)
+        from_camera = source.kind != "file" if self._liveness is None else self._liveness
+        rules = self._gallery.source_rules(source.name, from_camera=from_camera)
+        if not rules.enabled:
+            raise SourceOffError(f"the source {source.name} is switched off")
+        if rules.liveness != "off":
+            load_liveness()  # now, and not when the first face comes
+        follower = Follower(
+            source, self._reader, self._rate, start, self._reports, self._notify, rules.region
+        )
         with self._lock:
             if source.name in self._followers and self._followers[source.name].state.running:
                 raise ConflictError(f"{source.name} is being watched already")
             self._followers[source.name] = follower
+            self._deciders[source.name] = self._new_decider(source.name, from_camera=from_camera)
             follower.start()
 
     def stop(self, name: str) -> None:
@@ -110,12 +135,11 @@ class Watcher:
             time.sleep(min(wait, timeout))
             return []
         report, self._undecided = self._undecided, None
+        if not report.follower.state.running:  # it was given up while this waited
+            return []
         if report.looks:
             return self._decide(report)
-        state = report.follower.state
-        if report.failure:
-            state.failure, state.last_error = report.failure, str(report.failure)
-        state.running = state.connected = False
+        report.follower.state.end(report.failure)
         return []
 
     def close(self) -> None:
@@ -127,13 +151,17 @@ class Watcher:
         deadline = time.monotonic() + _TO_CLOSE
         for follower in followers:
             follower.join(deadline)
-            follower.state.running = follower.state.connected = False
+            follower.state.end()
 
     def _decide(self, report: "Report") -> list[TrackEvent]:
         try:
             if self._gallery.settings.model != self._model:
                 raise ConflictError("the gallery has moved to another model; start watching again")
-            events = self._decider(report.follower.source.name, report.looks)
+            events = self._deciders[report.follower.source.name](report.looks)
+        except (SourceOffError, ModelError) as error:  # by its own settings, so the others go on
+            report.follower.abandon()
+            report.follower.state.end(error)
+            return []
         except EncryptionKeyError:
             raise
         except StorageError as error:

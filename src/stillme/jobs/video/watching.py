@@ -33,6 +33,7 @@ def watch(
     update_every: float = 60.0,
     start: datetime | None = None,
     false_accept_rate: float | None = None,
+    liveness: bool | None = None,
     trust: Mapping[str, Address] | None = None,
     stop: threading.Event | None = None,
     notify: Callable[[str], None] = log.info,
@@ -41,6 +42,7 @@ def watch(
 
     At most `rate` frames a second of each are searched. The gallery is updated every
     `update_every` seconds (never, if 0) and at the end. `start` is when the recordings began.
+    `liveness` says whether to check sources that have no such setting; by default, all but files.
     `trust` gives, by a source's name, the file of a certificate to trust for it.
     It ends with the sources, or once `stop` is set and the open tracks are decided. `notify`
     is told, from any thread, of updates, failures and connections lost and made.
@@ -53,7 +55,12 @@ def watch(
     with (
         _updating(gallery, update_every, notify) if learn else nullcontext(),
         Watcher(
-            gallery, rate=rate, learn=learn, false_accept_rate=false_accept_rate, notify=notify
+            gallery,
+            rate=rate,
+            learn=learn,
+            false_accept_rate=false_accept_rate,
+            liveness=liveness,
+            notify=notify,
         ) as watcher,
     ):
         for source in named:

@@ -1,0 +1,102 @@
+"""Keeping the cameras that this server watches in step with the stored sources and their leases."""
+
+import os
+import socket
+import threading
+import time
+from contextlib import suppress
+from math import inf
+from uuid import uuid4
+
+from stillme.errors import StillmeError
+from stillme.gallery import Gallery
+from stillme.jobs.cameras.camera import Camera, log
+from stillme.records import CameraState, Source
+from stillme.records.sources import LEASE_SECONDS
+
+_LOOK_EVERY = 2.0  # seconds
+_RENEW_EVERY = LEASE_SECONDS / 4
+
+
+class CameraRunner:
+    """Watches each source that has a URL, is switched on, and that no other server watches.
+
+    While the database is away its cameras go on, and their tracks wait.
+    """
+
+    def __init__(self, gallery: Gallery) -> None:
+        self._gallery = gallery
+        self.holder = f"{socket.gethostname()[:40]}:{os.getpid()}:{uuid4().hex[:6]}"
+        self._cameras: dict[str, Camera] = {}
+        self._renewed: dict[str, tuple[float, CameraState]] = {}
+        self._stopping, self._woken = threading.Event(), threading.Event()
+        self._thread = threading.Thread(target=self._loop, name="stillme-cameras", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def wake(self) -> None:
+        """Look at the sources now."""
+        self._woken.set()
+
+    def stop(self) -> None:
+        """Decides the open tracks, and frees the cameras for another server at once."""
+        self._stopping.set()
+        self.wake()
+        self._thread.join()
+        for camera in self._cameras.values():
+            camera.stop(finish=True)
+        for camera in self._cameras.values():
+            camera.join()
+        with suppress(StillmeError):  # the leases run out by themselves
+            for name in self._cameras:
+                self._gallery.release_source(name, self.holder)
+
+    def _loop(self) -> None:
+        last_failure = None
+        while not self._stopping.is_set():
+            try:
+                self._look()
+                last_failure = None
+            except Exception as error:
+                if last_failure != str(error):
+                    unexpected = not isinstance(error, StillmeError)
+                    log.error("cannot look after the cameras: %s", error, exc_info=unexpected)
+                last_failure = str(error)
+            self._woken.wait(_LOOK_EVERY)
+            self._woken.clear()
+
+    def _look(self) -> None:
+        wanted = {s.name: s for s in self._gallery.sources() if s.url and s.enabled}
+        for name, camera in list(self._cameras.items()):
+            changed = name not in wanted or wanted[name].version != camera.source.version
+            if changed or not self._renew(camera):
+                self._drop(name)
+        for source in wanted.values():
+            if source.name not in self._cameras and source.watcher in (None, self.holder):
+                self._take(source)
+
+    def _renew(self, camera: Camera) -> bool:
+        name, state, now = camera.source.name, camera.state, time.monotonic()
+        at, told = self._renewed.get(name, (-inf, state))
+        if now - at < _RENEW_EVERY and (told.connected, told.error) == (
+            state.connected,
+            state.error,
+        ):
+            return True
+        held = self._gallery.lease_source(name, self.holder, state)
+        self._renewed[name] = now, state
+        return held
+
+    def _take(self, source: Source) -> None:
+        camera = Camera(self._gallery, source)
+        self._renewed.pop(source.name, None)
+        if self._renew(camera):
+            self._cameras[source.name] = camera
+            camera.start()
+
+    def _drop(self, name: str) -> None:
+        """Its tracks are not decided: they were seen under settings, or a lease, that are gone."""
+        self._cameras.pop(name).stop(finish=False)
+        self._renewed.pop(name, None)
+        self._gallery.release_source(name, self.holder)
