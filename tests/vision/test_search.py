@@ -48,7 +48,7 @@ def test_huge_and_small_faces_together_come_largest_first(reader, who):
     assert [who(face) for face in reader.read(picture, limit=2)] == [9, 21]
 
 
-@pytest.mark.parametrize(("size", "pixels"), [((3840, 2160), 40), ((3840, 2300), 55)])
+@pytest.mark.parametrize(("size", "pixels"), [((3840, 2160), 40), ((4000, 3000), 55)])
 def test_a_small_face_beside_a_large_one(reader, who, size, pixels):
     picture = backdrop(size)
     picture.paste(portrait(10, 1, 400), (100, 400))

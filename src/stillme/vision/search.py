@@ -19,8 +19,7 @@ from stillme.vision.tuning import (
     BEYOND_DOUBT,
     DOUBTFUL,
     FAINT,
-    FINEST,
-    FRAME,
+    FINER,
     LIKELY,
     MISSABLE,
     PLAUSIBLE,
@@ -30,7 +29,7 @@ from stillme.vision.tuning import (
     TIGHT,
     WIDESCREEN,
 )
-from stillme.vision.wide_look import Region, WideLook
+from stillme.vision.wide_look import Proposal, WideLook
 
 TURNS = (0, 90, 180, 270)
 
@@ -80,7 +79,7 @@ class FaceSearch:
             found = self._tightly_cropped(photo, turn)
         if scope.thorough and not found and shrink > 1:
             found = self._confirmed(photo, self._wide(photo, shrink // 2, turn), limit)
-        elif scope.thorough and shrink > 2 and photo.pixels <= FRAME:
+        elif scope.thorough and shrink > 2:
             found += self._small_faces(photo, scope, found)
         return found
 
@@ -98,7 +97,7 @@ class FaceSearch:
         """Against a plain background, a face at 45° may be proposed at neither turn beside it."""
         picture, factor = photo.picture(_shrink_for(photo))
         seen = [face for t in TURNS for face in self._close.at_all(picture, 1.1, LIKELY, t + 45)]
-        proposals = [Region(face.mapped(factor), False) for face in _largest_first(seen)]
+        proposals = [Proposal(face.mapped(factor), False) for face in _largest_first(seen)]
         faces = self._confirmed(photo, proposals, scope.limit)
         return [face for face in faces if face.confidence >= ACCEPTED_ROLLED]
 
@@ -116,12 +115,12 @@ class FaceSearch:
         frame = max(photo.size) >= WIDESCREEN * min(photo.size)
         if not frame and any(face.size > PORTRAIT * min(photo.size) for face in found):
             return []
-        small = self._wide.smaller_than(missable, photo, FINEST, scope.turn)
+        small = self._wide.smaller_than(missable, photo, shrink / FINER, scope.turn)
         new = [proposal for proposal in small if not any(map(proposal.face.is_at, found))]
         return self._confirmed(photo, new, scope.limit)
 
     def _confirmed(
-        self, photo: Photo, proposals: list[Region], limit: int | None, rolled: float = LIKELY
+        self, photo: Photo, proposals: list[Proposal], limit: int | None, rolled: float = LIKELY
     ) -> list[Detection]:
         """A proposal that fails is tried at other rolls, if its confidence is at least `rolled`."""
         plain = sum(proposal.confidence >= ACCEPTED for proposal, _ in proposals)

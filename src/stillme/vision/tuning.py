@@ -21,8 +21,7 @@ FEW = 3  # faint proposals that are looked at, and two more for each likely one
 # Sizes of photos, in pixels.
 SMALL_PHOTO = 160_000  # searched at full size
 SEARCHED = 1_000_000  # at most, in the first search
-FRAME = 9_000_000  # up to 4K, searched again for small faces; at 12 MP that takes 4 times as long
-FINEST = 1.5  # the reduction in that search; at 2, half of ORL at 40 px is missed
+FINER = 2  # times, in the search for small faces; at 1.5, half of ORL at 40 px in 4K is missed
 
 # Sizes of faces.
 PRECISE = (56, 260)  # pixels as searched, between which the detector places landmarks well

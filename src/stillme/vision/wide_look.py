@@ -16,7 +16,7 @@ _USUAL = [(256, 256), (320, 240), (640, 360), (960, 540)]  # thumbnails; VGA, 72
 _TILE, _OVERLAP = 1024, 96  # pixels; only small faces are sought in a picture that needs tiles
 
 
-class Region(NamedTuple):
+class Proposal(NamedTuple):
     face: Detection
     settled: bool  # it can do without a close look
 
@@ -25,7 +25,7 @@ class WideLook:
     def __init__(self, threads: int, close: CloseLook) -> None:
         self._detector, self._close = Detector(threads, _USUAL), close
 
-    def __call__(self, photo: Photo, shrink: int, turn: int) -> list[Region]:
+    def __call__(self, photo: Photo, shrink: int, turn: int) -> list[Proposal]:
         """Possible faces that lie `turn` degrees clockwise, largest first."""
         picture, factor = _reduced(photo, shrink)
         seen = self._seen_at(picture, turn, FAINT)
@@ -33,16 +33,16 @@ class WideLook:
         settled = {each.mapped(factor): _settled(each) for each in seen[: 2 * likely + FEW]}
         settled |= {each.mapped(factor): False for each in self._too_large(picture, turn)}
         faces = sorted(distinct(list(settled)), key=lambda face: -face.size)
-        return [Region(face, settled[face]) for face in faces]
+        return [Proposal(face, settled[face]) for face in faces]
 
-    def smaller_than(self, size: float, photo: Photo, shrink: float, turn: int) -> list[Region]:
+    def smaller_than(self, size: float, photo: Photo, shrink: float, turn: int) -> list[Proposal]:
         """Only small faces, down to fainter ones: beside this search, close looks cost little."""
-        picture, factor = _reduced(photo, shrink)
+        picture, factor = _resized(photo, shrink)
         seen = [each.mapped(factor) for each in self._seen_at(picture, turn, FAINTEST)]
         seen = [each for each in seen if each.size < size]
         likely = sum(each.confidence >= FAINT for each in seen)
         faces = sorted(seen[: 2 * likely + 2 * FEW], key=lambda face: -face.size)
-        return [Region(face, False) for face in faces]
+        return [Proposal(face, False) for face in faces]
 
     def _seen_at(self, picture: Image.Image, turn: int, least: float) -> list[Detection]:
         if not turn:
@@ -70,12 +70,18 @@ class WideLook:
         return [face for face in faces if face.size > PRECISE[1]]
 
 
-def _reduced(photo: Photo, shrink: float) -> tuple[Image.Image, float]:
+def _resized(photo: Photo, shrink: float) -> tuple[Image.Image, float]:
+    """A JPEG at a half is enlarged: the detector needs the size, more than the detail."""
+    picture, factor = photo.picture(max(shrink, 2))
+    if shrink % factor == 0:
+        return picture.reduce(int(shrink) // factor), shrink
+    width, height = (max(int(side * factor / shrink), 1) for side in picture.size)
+    return picture.resize((width, height), Image.Resampling.BILINEAR), shrink
+
+
+def _reduced(photo: Photo, shrink: int) -> tuple[Image.Image, float]:
     # Decoding at a half saves less than the second decoding that most faces would then need.
     picture, factor = photo.picture(shrink if shrink > 2 else 1)
-    if factor < shrink < 2:
-        width, height = (max(int(side / shrink), 1) for side in picture.size)
-        return picture.resize((width, height), Image.Resampling.BILINEAR), shrink
     step = max(ceil(shrink / factor), ceil(max(picture.size) / _LONGEST))
     return picture.reduce(step) if step > 1 else picture, factor * step
 
