@@ -22,13 +22,17 @@ def crossing(tmp_path_factory):
 @pytest.fixture
 def searched(monkeypatch):
     """The pictures that reach the detector."""
-    pictures, locate = [], Pipeline.locate
+    pictures = []
 
-    def noting(pipeline, picture, *arguments, **options):
-        pictures.append(picture)
-        return locate(pipeline, picture, *arguments, **options)
+    def noting(search):
+        def noted(pipeline, picture, *arguments, **options):
+            pictures.append(picture)
+            return search(pipeline, picture, *arguments, **options)
 
-    monkeypatch.setattr(Pipeline, "locate", noting)
+        return noted
+
+    for name in ("locate", "follow"):
+        monkeypatch.setattr(Pipeline, name, noting(getattr(Pipeline, name)))
     return pictures
 
 
@@ -106,6 +110,17 @@ def test_an_empty_scene_is_searched_once_and_a_still_face_all_the_time(home, tmp
     pictures = chain(clip(4), clip(3, walking(ADA, STILL[0], STILL[0])))
     assert names(watch(home, write_video(tmp_path / "porch.mp4", pictures))) == ["Ada"]
     assert len(set(map(id, searched))) == 1 + 30
+
+
+def test_a_face_that_is_followed_spares_whole_searches_and_hides_no_newcomer(
+    home, tmp_path, monkeypatch
+):
+    followed, follow = [], Pipeline.follow
+    monkeypatch.setattr(Pipeline, "follow", lambda *given: followed.append(1) or follow(*given))
+    ada = walking(ADA, (20, 30), (20, 30))
+    pictures = chain(clip(1.1, ada), clip(0.5, ada, walking(BO, (340, 30), (340, 30))))
+    assert names(watch(home, write_video(tmp_path / "porch.mp4", pictures))) == ["Ada", "Bo"]
+    assert len(followed) >= 6
 
 
 def opens(gate, luma, offset):

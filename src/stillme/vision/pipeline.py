@@ -13,6 +13,7 @@ from stillme.records import Face, Floats, Region
 from stillme.vision.bsif import BsifEmbedder, load_filters
 from stillme.vision.cpu import cores
 from stillme.vision.crops import Cutout, box_in
+from stillme.vision.detector import Detection
 from stillme.vision.embedders import NetworkEmbedder
 from stillme.vision.framing import frame
 from stillme.vision.photos import Photo
@@ -61,9 +62,17 @@ class Pipeline:
             return [Cutout.whole(photo, size)]
         other_turns = thorough if other_turns is None else other_turns
         faces = self.search(photo, Scope(None if region else limit, thorough, turn, other_turns))
-        if region:
-            faces = [f for f in faces if region.holds(box_in(photo, f), *photo.size)][:limit]
-        return [Cutout.around(photo, found, size) for found in faces]
+        return [
+            Cutout.around(photo, found, size) for found in _within(region, photo, faces)[:limit]
+        ]
+
+    def follow(
+        self, source: Any, faces: Sequence[Detection], region: Region | None
+    ) -> list[Cutout]:
+        """An earlier frame's faces, where they are now. It costs a close look each."""
+        photo = Photo(source)
+        near = _within(region, photo, self.search.near(photo, faces)) if self.search else []
+        return [Cutout.around(photo, found, self._spec.recipe.size) for found in near]
 
     def describe(self, cutouts: Sequence[Cutout]) -> list[Face]:
         return [
@@ -100,6 +109,10 @@ class Pipeline:
         for found in self.locate(source, 1):
             return found
         raise NoFaceError("no face was found in a stored crop")
+
+
+def _within(region: Region | None, photo: Photo, faces: list[Detection]) -> list[Detection]:
+    return [f for f in faces if region is None or region.holds(box_in(photo, f), *photo.size)]
 
 
 # Readers share compiled networks, so that a second gallery in a process costs nothing.

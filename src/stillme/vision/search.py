@@ -4,6 +4,7 @@ A reduced picture proposes faces. One that is small or doubtful there gets a clo
 settles whether it is a face and places its landmarks.
 """
 
+from collections.abc import Sequence
 from math import ceil, sqrt
 from typing import NamedTuple
 
@@ -62,6 +63,10 @@ class FaceSearch:
             found = _largest_first(found + self._without_phantoms(photo, again))
         _check_count(photo, len(found := found[: scope.limit]))
         return found
+
+    def near(self, photo: Photo, faces: Sequence[Detection]) -> list[Detection]:
+        """Those that are still about where they were in an earlier frame."""
+        return _largest_first(self._confirmed(photo, [Proposal(f, False) for f in faces], None))
 
     def _without_phantoms(self, photo: Photo, faces: list[Detection]) -> list[Detection]:
         return [
