@@ -79,6 +79,13 @@ def test_pixels_are_made_square(home, crossing, searched, name, options):
     assert {picture.size for picture in searched} == {(480, 320)}
 
 
+@pytest.mark.parametrize(("size", "shown"), [("640:720", (1280, 720)), ("704:240", (704, 528))])
+def test_a_recorders_halved_size_is_known_though_not_stated(home, crossing, searched, size, shown):
+    video = converted(crossing, "halved.mp4", "-vf", f"scale={size},setsar=1")
+    assert sorted(names(watch(home, video, learn=False))) == ["Ada", "Bo"]
+    assert {picture.size for picture in searched} == {shown}
+
+
 @pytest.mark.parametrize(
     ("fps", "period", "phase", "unlit"),
     [(20, 2, 1, "16"), (30, 3, 1, "16+val/8"), (30, 6, 2, "16"), (20, 2, 1, "255")],

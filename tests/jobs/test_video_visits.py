@@ -105,6 +105,31 @@ def test_a_clear_face_is_named_at_once_and_only_once(gallery, decider, members, 
     assert len(gallery.sightings()) == len(gallery.events()) == 1
 
 
+@pytest.mark.parametrize(("spells", "unknown"), [(1, 0), (3, 1)])
+def test_one_poor_glimpse_after_a_name_is_no_stranger(decider, members, random, spells, unknown):
+    attempt = Attempt(0)
+    assert stay(decider, [members[3]], attempt, leaves=False)
+    attempt.begin_part(0)
+    assert len(stay(decider, [like(members[3], 0, random)] * spells, attempt)) == unknown
+
+
+@pytest.mark.parametrize(
+    ("frames", "confidence", "looks"), [(3, 0.8, 0), (4, 0.8, 1), (1, 0.92, 1)]
+)
+def test_a_doubtful_detection_must_last_to_make_a_track(members, frames, confidence, looks):
+    attempt = Attempt(0)
+    attempt.add(Choice(Face(members[0], confidence=confidence), 0.3, 0, 0), 0)
+    assert len(attempt.look(frames, last=True)) == looks
+
+
+def test_a_sources_own_rate_is_what_its_looks_share(gallery, decider, members):
+    ((_, usual),) = stay(decider, [members[3]])
+    gallery.set_source("door", false_accept_rate=RATE / 100)
+    ((_, strict),) = stay(decider, [members[3]])
+    (whole,) = gallery.identify(poor(members[3]), source="door", learn=False)
+    assert usual.match.threshold < whole.threshold < strict.match.threshold
+
+
 def test_a_doubtful_face_is_named_soon_after_it_clears(gallery, decider, members, random):
     masked = like(members[3], 0.15, random)
     clear = unit(masked + members[3])

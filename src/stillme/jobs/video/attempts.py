@@ -10,7 +10,7 @@ _PATIENCE = 5.0  # seconds to wait for a better view, before a first look at the
 _IMPROVING = 1.05
 _CLEAR = 0.7  # the merit of a large, sharp and frontal face, which waiting would hardly better
 _FAIR = 0.5  # the merit at which a face that is there from the start gets a look at once
-_CERTAIN = 0.9  # the confidence at which a single frame makes a track
+_CERTAIN = (0.9, 0.85, 0.85)  # the confidence at which one, two and three frames make a track
 _FRAMES = 8
 _HALF_LIFE = 4.0  # seconds in which a face loses half its claim to a place among them
 # Of the best merit. A visit goes by its majority, so poorer faces would outvote a good one.
@@ -80,7 +80,7 @@ class Attempt:
         best = self.best
         if best is None or self._outcome.part == self._part:
             return []
-        if frames == 1 and best.face.confidence < _CERTAIN:
+        if frames <= len(_CERTAIN) and best.face.confidence < _CERTAIN[frames - 1]:
             return []
         least = _COMPARABLE * max(choice.merit for choice in self._gathered)
         visit = tuple(choice for choice in self._gathered if choice.merit >= least)

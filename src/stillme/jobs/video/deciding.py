@@ -46,6 +46,13 @@ class _Trial(NamedTuple):
         shown = [c for c in self.look.choices if c.face.box == self.match.box]
         return max(shown, key=lambda choice: choice.face.quality * choice.face.confidence)
 
+    @property
+    def is_news(self) -> bool:
+        """A later part of a named attempt is not, with the same name or as one poor glimpse."""
+        named = self.look.outcome.person
+        glimpse = self.match.refusal == "no match" and len(self.look.choices) == 1
+        return named is None or not (self.match.person == named or glimpse)
+
 
 class Decider:
     """For one source. With `from_camera`, liveness is checked unless its settings say otherwise."""
@@ -68,8 +75,7 @@ class Decider:
         latest = {(id(look.outcome), look.part): look for look in looks}.values()
         trials = [self._try(look) for look in latest if look.part > look.outcome.part]
         ended = [trial for trial in trials if trial.match or trial.look.last]
-        # A later part of an attempt that gets the same name is the same visit.
-        new = [t for t in ended if not t.match or t.match.person != t.look.outcome.person]
+        new = [trial for trial in ended if trial.is_news]
         events = self._conclude(new) if new else []
         for trial in trials:
             trial.look.outcome.looks += 1

@@ -19,6 +19,11 @@ _LUMA_FIRST = {"gray", "nv12", "nv21"} | {
     f"yuv{full}{chroma}p" for full in ("", "j") for chroma in (411, 420, 422, 440, 444)
 }
 _WIDEST_PIXEL = 8  # a ratio beyond this is a damaged header
+# Sizes in which CCTV recorders halve one side, and seldom say so: 720N, 1080N, 4M-N and 5M-N,
+# then 2CIF and half D1. The values are a pixel's width over its height.
+_HALVED = dict.fromkeys([(640, 720), (944, 1080), (960, 1080), (1280, 1440), (1296, 1944)], 2.0) | {
+    (width, height): 4 / 3 * height / width for width in (704, 720) for height in (240, 288)
+}
 _BLOCK = (16, 4)  # lines, and samples of every eighth column
 _COMB = 3  # grey levels
 _COMBED_BLOCKS = 2
@@ -70,7 +75,8 @@ class FrameMaker:
         plane = (video if direct else self._converter.reformat(video, format="gray")).planes[0]
         shape, strides = (plane.height, plane.width), (plane.line_size, 1)
         luma: Grey = np.ndarray(shape, np.uint8, memoryview(plane), 0, strides)
-        return Frame(video, luma, self._aspect, offset, at, due)
+        aspect = _HALVED.get(shape[::-1], 1.0) if self._aspect == 1 else self._aspect
+        return Frame(video, luma, aspect, offset, at, due)
 
 
 def is_combed(luma: Grey) -> bool:
