@@ -32,7 +32,7 @@ def guarded(*scopes: Scope, **options: Any) -> APIRouter:
                 if key.scope not in scopes:
                     needed = " or ".join(scopes)
                     raise forbidden(f"this needs a key of scope {needed}, not {key.scope}")
-                allow_body(request, MAX_JSON)
+                allow_body(request, MAX_JSON, as_json=True)
                 response = await handle(request)
                 response.raw_headers += _PRIVATE
                 return response

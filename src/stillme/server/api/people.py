@@ -10,7 +10,7 @@ from stillme.errors import InputError, NotFoundError
 from stillme.records import Enrolment, Forgetting, Person
 from stillme.server.api import shapes
 from stillme.server.api.parameters import Name, Paged, Paging
-from stillme.server.api.shapes import Asked, Page
+from stillme.server.api.shapes import Asked, Page, Vector
 from stillme.server.api.submissions import Sent, described, read_submission
 from stillme.server.guard import TheGallery, guarded
 from stillme.server.service import service_of
@@ -54,7 +54,7 @@ class Enrolling(Asked):
 class Entry(Asked):
     name: str
     photo: Base64Bytes | None = None
-    vector: list[float] | None = None
+    vector: Vector | None = None
 
     def sample(self) -> Sent:
         if (self.photo is None) == (self.vector is None):

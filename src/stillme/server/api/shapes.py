@@ -10,6 +10,7 @@ from stillme.records import Box, Concern, Origin
 
 T = TypeVar("T")
 
+Vector = Annotated[list[float], Field(fail_fast=True)]  # not an error for each bad value
 Level = Annotated[
     float | None,
     AfterValidator(lambda value: value if value is not None and isfinite(value) else None),

@@ -17,6 +17,7 @@ from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
 
 from stillme.errors import InputError
 from stillme.records import Visit
+from stillme.server.api.shapes import Vector
 from stillme.server.service import service_of
 from stillme.server.uploads import MAX_FILES, MAX_UPLOAD, allow_body, media_type, read_form
 
@@ -28,9 +29,9 @@ class JsonSamples(BaseModel):
     model_config = ConfigDict(extra="allow")  # the options
 
     photo: Base64Bytes | None = None
-    vector: list[float] | None = None
+    vector: Vector | None = None
     photos: list[Base64Bytes] = Field([], max_length=MAX_FILES)
-    vectors: list[list[float]] = Field([], max_length=MAX_FILES)
+    vectors: list[Vector] = Field([], max_length=MAX_FILES)
 
     def samples(self) -> list[Sent]:
         photos = [photo for photo in (self.photo, *self.photos) if photo is not None]

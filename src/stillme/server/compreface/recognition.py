@@ -13,6 +13,7 @@ from pydantic import BaseModel, Field
 from stillme.errors import NoFaceError, UnknownPersonError
 from stillme.gallery import Gallery
 from stillme.records import Face, Match
+from stillme.server.api.shapes import Vector
 from stillme.server.compreface import dialect, visits
 from stillme.server.guard import key_of
 from stillme.server.service import service_of
@@ -38,7 +39,7 @@ class Options(BaseModel):
 
 
 class Embeddings(BaseModel):
-    embeddings: list[list[float]] = Field(min_length=1, max_length=500)
+    embeddings: list[Vector] = Field(min_length=1, max_length=500)
 
 
 @router.post("/recognize", openapi_extra=dialect.WITH_FILE)

@@ -15,12 +15,11 @@ from stillme.errors import StillmeError
 from stillme.server.console.visit import LOGIN_COOKIE, PREFIX, PageRequest
 from stillme.server.failures import Refusal
 from stillme.server.service import service_of
-from stillme.server.uploads import MAX_UPLOAD, read_form
+from stillme.server.uploads import MAX_FIELDS, MAX_UPLOAD, read_form
 
 Handler = Callable[[PageRequest], Response]
 
 VISITOR_COOKIE = "stillme_visitor"  # what the login form is tied to
-_MAX_FORM = 65_536  # bytes, without photos
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:; "
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
@@ -93,7 +92,7 @@ class _Endpoint:
         if request.method == "POST":
             if self.photos:
                 service_of(request).pool.require_room()
-            visit.form = await read_form(request, MAX_UPLOAD if self.photos else _MAX_FORM)
+            visit.form = await read_form(request, MAX_UPLOAD if self.photos else MAX_FIELDS)
             _require_own_form(visit)
         return None
 
