@@ -39,6 +39,7 @@ COMMANDS = {
     "models": "models:models",
     "serve": "serve:serve",
     "keys": "keys:keys",
+    "webhooks": "webhooks:webhooks",
     "evaluate": "evaluate:evaluate",
 }
 

@@ -1,0 +1,1 @@
+"""Sending the feed of events to webhooks and to an MQTT broker."""
