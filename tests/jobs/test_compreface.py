@@ -15,6 +15,7 @@ from stillme.jobs.compreface import import_compreface
 from tests.support.photos import backdrop, encoded, portrait, scene
 
 KEY = "00000000-0000-0000-0000-000000000002"
+SHORT_KEY = "00000000-0000-0000-0000-000000000003"  # its listing lacks an image
 
 
 def collection():
@@ -38,14 +39,16 @@ def url():
             address = urlsplit(self.path)
             path = address.path.removeprefix("/api/v1/recognition/")
             status, body = 200, b"<html>"
-            if self.headers["x-api-key"] != KEY:
+            if self.headers["x-api-key"] not in (KEY, SHORT_KEY):
                 status, body = 404, {"message": "not found", "code": 10}
             elif path == "subjects":
                 body = {"subjects": [*{name: 0 for name, _ in images.values()}, "Empty"]}
             elif path == "faces":
                 page, size = (int(parse_qs(address.query)[name][0]) for name in ("page", "size"))
                 faces = [{"image_id": i, "subject": name} for i, (name, _) in images.items()]
+                faces = faces[::-1] if page % 2 else faces  # as its pages have no stable order
                 body = {"faces": faces[page * size :][:size], "total_pages": -(-len(faces) // size)}
+                body["total_elements"] = len(faces) + (self.headers["x-api-key"] == SHORT_KEY)
             elif path.endswith("/img"):
                 body = images[path.split("/")[1]][1]
             self.send_response(status)
@@ -88,6 +91,7 @@ def test_a_dry_run_foretells_the_import_and_a_second_adds_nothing(office, url, m
     ("address", "key", "cause"),
     [
         ("{}", "wrong", "answered 404"),
+        ("{}", SHORT_KEY, "holds 8 images but listed only 7"),
         ("{}", "clé", "key is a UUID"),
         ("{}/elsewhere", KEY, "does not answer as CompreFace"),
         ("compreface:8000", KEY, "starts with http"),

@@ -1,7 +1,7 @@
 """Bringing a collection over from a CompreFace server. It is only read."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import count
@@ -13,7 +13,7 @@ import httpx
 from stillme.errors import InputError, PhotoError, StillmeError
 from stillme.gallery import Gallery
 from stillme.jobs.reading import Reading
-from stillme.records import Face
+from stillme.records import Face, Template
 from stillme.records.text import name_key
 from stillme.vision.bulk import Progress
 
@@ -54,7 +54,9 @@ def import_compreface(
     with ExitStack() as stack:
         collection = _Collection(stack.enter_context(_client(url, key)))
         images = collection.images()
-        target = stack.enter_context(_stand_in(gallery)) if dry_run else gallery
+        target = (
+            stack.enter_context(stand_in(gallery, gallery.enrolled_faces())) if dry_run else gallery
+        )
         reading, total = Reading(target), sum(map(len, images.values()))
         refused: list[Refused] = []
         added = done = 0
@@ -87,16 +89,32 @@ class _Collection:
         """Each subject's image ids."""
         try:
             subjects = self._get("subjects").json()["subjects"]
-            images = defaultdict(list, {str(subject): list[str]() for subject in subjects})
-            for page in count():
-                listing = self._get("faces", page=page, size=_PAGE).json()
-                for face in listing["faces"]:
-                    images[str(face["subject"])].append(str(UUID(str(face["image_id"]))))
-                if not listing["faces"] or page + 1 >= listing["total_pages"]:
-                    break
+            owners, total = self._owners(_PAGE)
+            if len(owners) < total:  # its pages have no stable order, so they can overlap
+                more, total = self._owners(total)
+                owners |= more
         except (ValueError, KeyError, TypeError):
             raise InputError(f"{self._label} does not answer as CompreFace does") from None
-        return {subject: [*dict.fromkeys(ids)] for subject, ids in images.items()}
+        if len(owners) < total:
+            raise InputError(
+                f"{self._label} holds {total:,} images but listed only {len(owners):,}; "
+                "nothing was imported, so try again while nobody changes the collection"
+            )
+        images = defaultdict(list, {str(subject): list[str]() for subject in subjects})
+        for image, subject in owners.items():
+            images[subject].append(image)
+        return dict(images)
+
+    def _owners(self, size: int) -> tuple[dict[str, str], int]:
+        """Each listed image's subject, and how many images there are said to be."""
+        owners = {}
+        for page in count():
+            listing = self._get("faces", page=page, size=size).json()
+            for face in listing["faces"]:
+                owners[str(UUID(str(face["image_id"])))] = str(face["subject"])
+            if not listing["faces"] or page + 1 >= listing["total_pages"]:
+                break
+        return owners, int(listing["total_elements"])
 
     def photo(self, image: str) -> bytes:
         return self._get(f"faces/{image}/img").content
@@ -126,10 +144,11 @@ def _client(url: str, key: str) -> httpx.Client:
         raise InputError(f"CompreFace's URL is not well formed: {error}") from None
 
 
-def _stand_in(gallery: Gallery) -> Gallery:
+def stand_in(gallery: Gallery, faces: Iterable[Template]) -> Gallery:
+    """A gallery in memory with only these faces, on which to try an enrolment."""
     settings = gallery.settings
     copy = Gallery(":memory:", key="", model=settings.model, cropped=settings.cropped)
-    copy.enroll_many(((face.person, face.vector) for face in gallery.enrolled_faces()), force=True)
+    copy.enroll_many(((face.person, face.vector) for face in faces), force=True)
     return copy
 
 

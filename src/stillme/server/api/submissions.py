@@ -91,20 +91,20 @@ async def read_submission(request: Request, options: type[Options]) -> Submissio
     )
 
 
+def query_parameters(options: type[BaseModel]) -> list[dict[str, Any]]:
+    schema = options.model_json_schema()
+    required = schema.get("required", ())
+    return [
+        {"name": name, "in": "query", "required": name in required, "schema": each}
+        for name, each in schema["properties"].items()
+    ]
+
+
 def described(
     options: type[BaseModel], *more: dict[str, Any], most: int = MAX_FILES
 ) -> dict[str, Any]:
     """The OpenAPI of a route that calls `read_submission`, and takes `most` samples."""
-    schema, file = options.model_json_schema(), {"type": "string", "format": "binary"}
-    parameters = [
-        {
-            "name": name,
-            "in": "query",
-            "required": name in schema.get("required", ()),
-            "schema": each,
-        }
-        for name, each in schema["properties"].items()
-    ]
+    file = {"type": "string", "format": "binary"}
     files = {"type": "array", "items": file, "maxItems": most}
     in_json = JsonSamples.model_json_schema()
     for name in ("photos", "vectors"):
@@ -116,6 +116,6 @@ def described(
     }
     content = {kind: {"schema": body} for kind, body in bodies.items()}
     return {
-        "parameters": [*parameters, *more],
+        "parameters": [*query_parameters(options), *more],
         "requestBody": {"required": True, "content": content},
     }

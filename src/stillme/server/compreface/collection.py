@@ -5,13 +5,13 @@ from typing import Annotated, Any
 from uuid import UUID
 
 from fastapi import Body, Query, Request, Response
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from stillme.errors import ConflictError, InputError, UnknownPersonError
 from stillme.records import Enrolment, Template
 from stillme.records.text import clean_name
-from stillme.server.compreface import dialect
-from stillme.server.compreface.recognition import Probability, confident_faces
+from stillme.server.compreface import dialect, retraining
+from stillme.server.compreface.recognition import confident_faces
 from stillme.server.guard import TheGallery
 from stillme.server.service import service_of
 
@@ -31,23 +31,36 @@ class Deleted(BaseModel):
     deleted: int
 
 
+class NewImage(dialect.Parameters):
+    subject: str
+    det_prob_threshold: float = Field(0, ge=0, le=1)
+    force: bool = False
+
+
+class Listing(dialect.Parameters):
+    page: int = Field(0, ge=0, le=10**9)
+    size: int = Field(20, ge=1, le=100_000)
+    subject: str | None = None
+
+
 @router.get("/subjects")
 @router.get("/subjects/", include_in_schema=False)
 def list_subjects(gallery: TheGallery) -> dict[str, list[str]]:
-    return {"subjects": [person.name for person in gallery.people()]}
+    return {"subjects": [person.name for person in gallery.people() if not person.erase_at]}
 
 
 @router.post("/subjects", status_code=201)
 def add_subject(gallery: TheGallery, body: Subject) -> Subject:
+    retraining.free_name(gallery, body.subject)
     return Subject(subject=gallery.add_person(body.subject).name)
 
 
 @router.delete("/subjects")
 def delete_subjects(request: Request, gallery: TheGallery) -> Deleted:
     _require_whole_name(request)
-    if names := [person.name for person in gallery.people()]:
-        gallery.forget(*names)
-    return Deleted(deleted=len(names))
+    if people := gallery.people():
+        gallery.forget(*(person.name for person in people))
+    return Deleted(deleted=sum(not person.erase_at for person in people))
 
 
 @router.put("/subjects/{name:path}")
@@ -56,8 +69,9 @@ def rename_subject(
 ) -> dict[str, bool]:
     """If the new name is taken, the two are merged."""
     _require_whole_name(request)
-    if gallery.person(name).name == clean_name(body.subject):
+    if retraining.find_subject(gallery, name).name == clean_name(body.subject):
         return {"updated": False}
+    retraining.free_name(gallery, body.subject)
     try:
         gallery.rename(name, body.subject)
     except ConflictError:
@@ -73,31 +87,30 @@ def delete_subject(request: Request, gallery: TheGallery, name: str) -> Subject:
     return Subject(subject=stored)
 
 
-@router.post("/faces", status_code=201, openapi_extra=dialect.WITH_FILE)
-async def add_image(
-    request: Request, subject: str, det_prob_threshold: Probability = 0, force: bool = False
-) -> Image:
+@router.post("/faces", status_code=201, openapi_extra=dialect.described(NewImage))
+async def add_image(request: Request) -> Image:
     """`force` is our own: it enrols a face that is poor, or seems to be somebody else's."""
-    service, photo = service_of(request), await dialect.read_photo(request)
+    service, (photo, asked) = service_of(request), await dialect.read_upload(request, NewImage)
 
     def enroll() -> Enrolment:
-        faces = confident_faces(service.gallery, photo, det_prob_threshold)
-        return service.gallery.enroll(subject, faces, force=force)
+        faces = confident_faces(service.gallery, photo, asked.det_prob_threshold)
+        return retraining.add_image(service.gallery, asked.subject, faces, asked.force)
 
     enrolment = await service.pool.run(enroll)
     return Image(image_id=dialect.image_id(enrolment.faces[0]), subject=enrolment.person)
 
 
 @router.get("/faces")
-def list_images(
-    gallery: TheGallery,
-    page: Annotated[int, Query(ge=0, le=10**9)] = 0,
-    size: Annotated[int, Query(ge=1, le=100_000)] = 20,
-    subject: str = "",
-) -> dict[str, Any]:
+def list_images(gallery: TheGallery, asked: Annotated[Listing, Query()]) -> dict[str, Any]:
+    subject, page, size = asked.subject, asked.page, asked.size
     try:
-        total = gallery.count_enrolled_faces(subject or None)
-        faces = gallery.enrolled_faces(subject or None, limit=size, offset=page * size)
+        people = gallery.people() if subject is None else [gallery.person(subject)]
+        if withdrawn := {person.name for person in people if person.erase_at}:
+            listed = [f for f in gallery.enrolled_faces(subject) if f.person not in withdrawn]
+            total, faces = len(listed), listed[page * size :][:size]
+        else:
+            total = gallery.count_enrolled_faces(subject)
+            faces = gallery.enrolled_faces(subject, limit=size, offset=page * size)
     except UnknownPersonError:
         total, faces = 0, []
     return {
@@ -111,11 +124,10 @@ def list_images(
 
 @router.delete("/faces")
 def delete_images_of(request: Request, gallery: TheGallery, subject: str) -> Deleted:
-    """Erases the person, and with them all that was learned."""
+    """The person is refused at once, and erased unless an image of theirs follows soon."""
     _require_whole_name(request, "subject")
     try:
-        count = gallery.count_enrolled_faces(clean_name(subject))
-        gallery.forget(subject)
+        count = retraining.withdraw(gallery, clean_name(subject))
     except UnknownPersonError:
         count = 0
     return Deleted(deleted=count)

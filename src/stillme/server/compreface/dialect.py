@@ -1,15 +1,18 @@
 """CompreFace's way of putting things: error codes, image ids, uploads and similarities."""
 
 from math import tanh
+from typing import Any, TypeVar
 from uuid import UUID
 
 from fastapi import APIRouter, Request
 from fastapi.responses import JSONResponse
-from pydantic import Base64Bytes, BaseModel, Field
+from pydantic import Base64Bytes, BaseModel, Field, model_validator
 
 from stillme.errors import NotFoundError
 from stillme.gallery import Gallery
 from stillme.records import Face, Template
+from stillme.server.api.submissions import query_parameters
+from stillme.server.compreface.retraining import is_withdrawn
 from stillme.server.failures import Failure, Refusal
 from stillme.server.guard import guarded
 from stillme.server.service import service_of
@@ -37,7 +40,16 @@ _CODES = {
 _FIRST_IMAGE = UUID("57111e00-0000-4000-8000-000000000000").int
 
 _FILE = {"type": "object", "properties": {"file": {"type": "string", "format": "binary"}}}
-WITH_FILE = {"requestBody": {"content": {"multipart/form-data": {"schema": _FILE}}}}
+
+
+class Parameters(BaseModel):
+    @model_validator(mode="before")
+    @classmethod
+    def _without_empty(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in given.items() if value != ""}
+
+
+P = TypeVar("P", bound=Parameters)
 
 
 class ErrorBody(BaseModel):
@@ -69,7 +81,7 @@ def enrolled_face(gallery: Gallery, image: UUID) -> Template | None:
         face = gallery.template(image.int - _FIRST_IMAGE)
     except NotFoundError:
         return None
-    return None if face.learned else face
+    return None if face.learned or is_withdrawn(gallery, face.person) else face
 
 
 def required_face(gallery: Gallery, image: UUID) -> Template:
@@ -78,13 +90,23 @@ def required_face(gallery: Gallery, image: UUID) -> Template:
     return face
 
 
-async def read_photo(request: Request) -> bytes:
+def described(parameters: type[Parameters]) -> dict[str, Any]:
+    """The OpenAPI of a route that calls `read_upload`."""
+    body = {"content": {"multipart/form-data": {"schema": _FILE}}}
+    return {"parameters": query_parameters(parameters), "requestBody": body}
+
+
+async def read_upload(request: Request, parameters: type[P]) -> tuple[bytes, P]:
+    """The photo, and the parameters from the query or else from the form."""
     service_of(request).pool.require_room()
     if media_type(request) == "application/json":
-        return _Encoded.model_validate_json(await request.body()).file
-    for file in (await read_form(request)).files:
+        photo = _Encoded.model_validate_json(await request.body()).file
+        return photo, parameters.model_validate(dict(request.query_params))
+    form = await read_form(request)
+    in_query = {name: value for name, value in request.query_params.items() if value}
+    for file in form.files:
         if file.part == "file":
-            return file.content
+            return file.content, parameters.model_validate(form.fields | in_query)
     raise Refusal(400, "no_file", "send the photo as the part `file`, or in JSON as base64")
 
 

@@ -3,6 +3,7 @@
 import re
 import time
 from contextlib import suppress
+from itertools import islice
 from typing import Annotated, Any
 from uuid import UUID
 
@@ -15,19 +16,21 @@ from stillme.gallery import Gallery
 from stillme.records import Face, Match
 from stillme.server.api.shapes import Vector
 from stillme.server.compreface import dialect, visits
+from stillme.server.compreface.retraining import is_withdrawn
 from stillme.server.guard import key_of
 from stillme.server.service import service_of
 
 router = dialect.new_router()
 
 Json = dict[str, Any]
-Probability = Annotated[float, Query(ge=0, le=1)]
-Count = Annotated[int, Query(ge=1)]
 
 
-class Options(BaseModel):
-    limit: int = Field(0, ge=0, le=10**9)
+class Predictions(dialect.Parameters):
     prediction_count: int = Field(1, ge=1)
+
+
+class Options(Predictions):
+    limit: int = Field(0, ge=0, le=10**9)
     det_prob_threshold: float = Field(0, ge=0, le=1)
     face_plugins: str = Field("", description="`landmarks` and `calculator`; others are ignored.")
     status: bool = False
@@ -42,9 +45,9 @@ class Embeddings(BaseModel):
     embeddings: list[Vector] = Field(min_length=1, max_length=500)
 
 
-@router.post("/recognize", openapi_extra=dialect.WITH_FILE)
-async def recognize(request: Request, options: Annotated[Options, Query()]) -> Json:
-    service, photo = service_of(request), await dialect.read_photo(request)
+@router.post("/recognize", openapi_extra=dialect.described(Options))
+async def recognize(request: Request) -> Json:
+    service, (photo, options) = service_of(request), await dialect.read_upload(request, Options)
     gallery, source = service.gallery, _source(request)
 
     def work() -> Json:
@@ -54,16 +57,16 @@ async def recognize(request: Request, options: Annotated[Options, Query()]) -> J
             if visits.is_new(gallery, source, photo, matches):
                 matches = gallery.identify(faces, source=source)
         service.metrics.count_decisions("identify", matches)
-        answers = [{"subjects": _subjects(match, options.prediction_count)} for match in matches]
+        answers = [{"subjects": _subjects(gallery, match, options)} for match in matches]
         return _result(gallery, options, faces, answers, started)
 
     return await service.pool.run(work)
 
 
-@router.post("/faces/{image_id}/verify", openapi_extra=dialect.WITH_FILE)
-async def verify(request: Request, image_id: UUID, options: Annotated[Options, Query()]) -> Json:
+@router.post("/faces/{image_id}/verify", openapi_extra=dialect.described(Options))
+async def verify(request: Request, image_id: UUID) -> Json:
     """Compares with the image's subject, by all their templates. Stores nothing."""
-    service, photo = service_of(request), await dialect.read_photo(request)
+    service, (photo, options) = service_of(request), await dialect.read_upload(request, Options)
     gallery, source = service.gallery, _source(request)
 
     def work() -> Json:
@@ -78,14 +81,14 @@ async def verify(request: Request, image_id: UUID, options: Annotated[Options, Q
 
 @router.post("/embeddings/recognize")
 async def recognize_embeddings(
-    request: Request, body: Embeddings, prediction_count: Count = 1
+    request: Request, body: Embeddings, asked: Annotated[Predictions, Query()]
 ) -> Json:
     """The vectors must be of this gallery's model. Stores nothing."""
     service, source = service_of(request), _source(request)
 
     def recognised(vector: list[float]) -> Json:
         (match,) = service.gallery.identify(np.array(vector), source=source, learn=False)
-        return {"embedding": vector, "similarities": _subjects(match, prediction_count)}
+        return {"embedding": vector, "similarities": _subjects(service.gallery, match, asked)}
 
     return await service.pool.run(lambda: {"result": [*map(recognised, body.embeddings)]})
 
@@ -123,14 +126,15 @@ def _similarity(match: Match) -> float:
     return dialect.similarity(match.score, match.threshold, bool(match))
 
 
-def _subjects(match: Match, count: int) -> list[Json]:
+def _subjects(gallery: Gallery, match: Match, asked: Predictions) -> list[Json]:
     """Only the accepted name reaches 0.4. The nearest come back anyway, as clients expect."""
+    listed = (each for each in match.candidates if not is_withdrawn(gallery, each.person))
     return [
         {
             "subject": name,
             "similarity": dialect.similarity(score, match.threshold, name == match.person),
         }
-        for name, score in match.candidates[:count]
+        for name, score in islice(listed, min(asked.prediction_count, len(match.candidates)))
     ]
 
 

@@ -15,8 +15,6 @@ _DAY = 86_400
 
 
 def is_new(gallery: Gallery, source: str, photo: bytes, matches: Sequence[Match]) -> bool:
-    if not any(match.candidates for match in matches):  # nobody is enrolled yet
-        return False
     # By id, as a digest of a name could be matched against a list after its owner is forgotten.
     visitors = {str(gallery.person(m.person).id) if m.person else "a stranger" for m in matches}
     # With the visitors in it, a photo counts again once its face has been enrolled.
