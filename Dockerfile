@@ -2,7 +2,7 @@
 FROM python:3.11-slim
 
 COPY . /source
-RUN pip install --no-cache-dir --constraint /source/constraints.txt "/source[postgres]" \
+RUN pip install --no-cache-dir --constraint /source/constraints.txt "/source[postgres,video]" \
     && rm -r /source \
     && useradd --uid 10001 --home-dir /data stillme \
     && install -d -o stillme -g stillme -m 700 /data

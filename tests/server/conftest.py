@@ -3,6 +3,7 @@ from functools import cache
 import pytest
 
 from stillme import Gallery
+from tests.support.liveness import stand_in_model
 from tests.support.photos import encoded, portrait
 from tests.support.servers import running
 
@@ -31,8 +32,18 @@ def served(shared_server):
     gallery.purge()
     gallery.configure(event_days=0)
     gallery.configure(**vars(settings))
+    for source in gallery.sources():
+        if source.stored:
+            gallery.remove_source(source.name)
+    for receiver in gallery.receivers():
+        gallery.remove_receiver(receiver.name)
     for key in keyring.keys():  # noqa: SIM118
         keyring.revoke(key.name)
+
+
+@pytest.fixture
+def liveness_model(tmp_path, monkeypatch):
+    monkeypatch.setenv("STILLME_LIVENESS_MODEL", str(stand_in_model(tmp_path)))
 
 
 @pytest.fixture

@@ -27,6 +27,8 @@ def test_no_request_gets_a_500_or_an_answer_outside_the_description(served, admi
     defaults, statuses = gallery.settings, set()
     for result in schema.get_all_operations():
         operation = result.ok()
+        if operation.path.endswith("/stream"):  # it never ends
+            continue
         gallery.configure(**vars(defaults))
         gallery.enroll("0", ada)  # the name that is tried first
         gallery.identify(ada)
@@ -37,6 +39,8 @@ def test_no_request_gets_a_500_or_an_answer_outside_the_description(served, admi
         @seed(0)
         @given(cases | operation.as_strategy(schemathesis.GenerationMode.NEGATIVE))
         def fuzz(case):
+            if isinstance(case.body, dict) and isinstance(case.body.get("url"), str):
+                case.body["url"] = f"{served.url}/healthz"  # never a host that was made up
             response = case.call(base_url=served.url, headers=headers)  # noqa: B023
             case.validate_response(response, [not_a_server_error, response_schema_conformance])
             statuses.add(response.status_code)

@@ -9,6 +9,7 @@ from fastapi.routing import iter_route_contexts
 PUBLIC = re.compile(r"/(healthz|readyz|openapi\.json|console/login|console/static.*|favicon\.ico)?")
 DECIDING = {("POST", "/v1/verify"), ("POST", "/v1/identify")}
 VOUCHING = {("POST", "/v1/vouch")}
+READING = {("GET", f"/v1/{path}") for path in ("events", "events/stream", "people")}
 ENROLLING = {
     *((method, "/v1/people") for method in ("GET", "POST")),
     *((method, "/v1/people/{name}") for method in ("GET", "PATCH", "DELETE")),
@@ -34,8 +35,13 @@ def admitted(server, key):
         return {
             (method, path)
             for method, path in private_routes(server)
-            if not turned_away(client.request(method, re.sub(r"{.*?}", "999", path)))
+            if not turned_away(head_of(client, method, re.sub(r"{.*?}", "999", path)))
         }
+
+
+def head_of(client, method, path):
+    with client.stream(method, path) as response:
+        return response
 
 
 def turned_away(response):
@@ -52,6 +58,15 @@ def test_no_route_admits_a_bad_key(served, ada_and_bob, kind):
         == set()
     )
     assert served.gallery.names == ["Ada", "Bob"]
+
+
+def test_a_read_key_only_reads_events_and_names(served):
+    served.gallery.add_person("Ada", {"salary": 1})
+    secret = served.keyring.create("reports", "read")[1]
+    assert admitted(served, secret) == READING
+    with served.client(secret) as client:
+        (ada,) = client.get("/v1/people").json()["items"]
+    assert (ada["name"], ada["details"]) == ("Ada", {})
 
 
 def test_a_device_key_only_verifies_identifies_and_vouches(served):

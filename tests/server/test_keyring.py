@@ -7,7 +7,8 @@ import pytest
 from stillme import Gallery
 from stillme.errors import ConflictError, InputError, NotFoundError
 from stillme.server import keyring as keyring_module
-from stillme.server.keyring import FAILURES_AT_ONCE, Keyring
+from stillme.server.failure_budget import FAILURES_AT_ONCE
+from stillme.server.keyring import Keyring
 from stillme.server.marks import mark_new
 
 

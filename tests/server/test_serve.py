@@ -8,8 +8,10 @@ import stat
 import pytest
 from cryptography import x509
 
+from stillme import Gallery
 from stillme.cli import main
 from stillme.server.tls import self_signed
+from tests.server.console.operators import Operator, words
 from tests.support.servers import ADMIN_KEY, spawned, wait_until
 
 
@@ -33,6 +35,8 @@ def test_a_first_start_over_tls_learns_by_itself_and_logs_no_secret(
         assert door.post("/v1/verify?name=Ada Lovelace", content=photo(1, 3)).json()["accepted"]
         wait_until(lambda: admin.get("/v1/history").json()["items"], "an update")
 
+        assert main(["keys", "set", "door", "--may-vouch", "-g", str(location)]) == 0
+        assert admin.get("/v1/keys").json()[0]["may_vouch"]
         assert main(["keys", "revoke", "door", "-g", str(location)]) == 0
         assert door.post("/v1/identify", content=photo(1)).status_code == 401
         admin.close()
@@ -45,6 +49,16 @@ def test_a_first_start_over_tls_learns_by_itself_and_logs_no_secret(
     (listed,) = capsys.readouterr().out.splitlines()
     assert json.loads(listed)["scope"] == "admin"
     assert server.new_key not in listed
+
+
+def test_a_bare_backup_is_called_one_until_the_operator_accepts_it(tmp_path):
+    with Gallery(":memory:", model="external:test") as gallery:
+        gallery.backup(tmp_path / "backup.db")
+    with (tmp_path / "log").open("w") as log, spawned(tmp_path / "backup.db", log=log) as server:
+        assert "is a backup from 2" in (tmp_path / "log").read_text()
+        operator = Operator(server.url).logged_in(ADMIN_KEY)
+        assert "This is a backup from" in words(operator.get("/"))
+        assert "This is a backup from" not in words(operator.post("/backup/accept"))
 
 
 @pytest.mark.parametrize(

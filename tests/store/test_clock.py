@@ -61,7 +61,7 @@ def test_a_change_of_time_locks_no_door(gallery, set_clock, failed_at, now):
     keyring = Keyring(gallery)
     key, _ = keyring.create("door", "device")
     set_clock(failed_at)
-    keyring.count_failures(key, 10)
+    keyring.count_failures(key, 10.5)
     set_clock(now)
     gallery.sweep()
     assert 0 < keyring.refreshed(key).wait <= 30

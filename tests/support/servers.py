@@ -15,6 +15,7 @@ import uvicorn
 from fastapi import FastAPI
 
 from stillme import Gallery
+from stillme.server import listening
 from stillme.server.app import create_app
 
 ADMIN_KEY = "5f0c7a52-93d1-4b7e-8c36-0d2e4f6a8b1c"
@@ -56,7 +57,7 @@ def running(gallery, **options):
     """Serve an open gallery from a thread. It updates by itself only if given `update_every`."""
     app = create_app(gallery, **{"admin_key": ADMIN_KEY, "update_every": 0} | options)
     config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=5)
-    server = uvicorn.Server(config)
+    server = listening.Server(config)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()

@@ -7,13 +7,14 @@ import typer
 from stillme.cli.opening import open_gallery
 from stillme.cli.options import GalleryOption, JsonOption
 from stillme.cli.output import show, show_json, show_outcome, show_table, tell
+from stillme.errors import InputError
 
 if TYPE_CHECKING:
     from stillme.server.keyring import Key, Scope
 
-keys = typer.Typer(help="Make, list and revoke the server's keys.", no_args_is_help=True)
+keys = typer.Typer(help="Make, list, change and revoke the server's keys.", no_args_is_help=True)
 
-_FACTS = ("name", "scope", "may_vouch", "failures_per_hour", "created_at")
+_FACTS = ("name", "scope", "may_vouch", "failures_per_hour", "created_at", "last_used_at")
 KeyArgument = Annotated[
     str, typer.Argument(metavar="NAME", help="For a device, also the source of its sightings.")
 ]
@@ -22,13 +23,13 @@ KeyArgument = Annotated[
 @keys.command()
 def create(
     name: KeyArgument,
-    scope: Annotated[str, typer.Option(metavar="admin|enrol|device", help="What it may do.")],
+    scope: Annotated[str, typer.Option(metavar="admin|enrol|read|device", help="What it may do.")],
     may_vouch: Annotated[
         bool, typer.Option("--may-vouch", help="Let a device vouch after a PIN or a badge.")
     ] = False,
     failures_per_hour: Annotated[
         int | None,
-        typer.Option(metavar="N", help="Faces refused before a device must wait. Default: 120."),
+        typer.Option(metavar="N", help="Failures forgiven a device. Default: 120."),
     ] = None,
     gallery: GalleryOption = None,
     as_json: JsonOption = False,
@@ -62,6 +63,28 @@ def list_keys(gallery: GalleryOption = None, as_json: JsonOption = False) -> Non
         show_table([fact.replace("_", " ") for fact in _FACTS], ([*row.values()] for row in rows))
     else:
         tell("There are no keys.")
+
+
+@keys.command("set")
+def change(
+    name: KeyArgument,
+    failures_per_hour: Annotated[
+        int | None, typer.Option(metavar="N", help="A new limit. Past failures are forgiven.")
+    ] = None,
+    may_vouch: Annotated[
+        bool | None, typer.Option("--may-vouch/--no-vouch", help="After a PIN or a badge.")
+    ] = None,
+    gallery: GalleryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Change what a device key may do. Its secret stays."""
+    from stillme.server.keyring import Keyring
+
+    if failures_per_hour is None and may_vouch is None:
+        raise InputError("give --failures-per-hour, --may-vouch or --no-vouch")
+    with open_gallery(gallery) as opened:
+        key = Keyring(opened).change(name, may_vouch=may_vouch, failures_per_hour=failures_per_hour)
+    show_outcome(f"Changed {key.name}.", as_json, _facts(key))
 
 
 @keys.command()

@@ -17,7 +17,7 @@ from stillme.cli.options import (
     PolicyOption,
     SetOption,
 )
-from stillme.cli.output import complain, show, show_json, tell
+from stillme.cli.output import cell, complain, show, show_json, tell
 from stillme.cli.values import new_settings
 from stillme.errors import InputError
 
@@ -26,6 +26,11 @@ if TYPE_CHECKING:
 
 _SHORT_KEY = 16  # characters
 _EVERY_ADDRESS = ("0.0.0.0", "::")
+_BARE_BACKUP = (
+    "this gallery is a backup from {taken}. People erased and keys revoked since then are "
+    "admitted again, and later enrolments are missing. `stillme restore` carries erasures and "
+    "revocations over from the gallery that it replaces"
+)
 
 
 def serve(
@@ -67,10 +72,12 @@ def serve(
     gallery: GalleryOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Run the HTTP API and the console, and keep learning.
+    """Run the HTTP API and the console, watch the cameras, notify, and keep learning.
 
     The admin key is STILLME_API_KEY, or is made at the first start and shown once.
+    STILLME_MQTT_URL names a broker to publish events to.
     """
+    from stillme.notify.broker import Address
     from stillme.server.app import create_app
     from stillme.server.listening import Listener, warm_up
 
@@ -80,10 +87,20 @@ def serve(
     admin_key = os.environ.get("STILLME_API_KEY", "").strip()
     if 0 < len(admin_key) < _SHORT_KEY:
         complain(f"STILLME_API_KEY is under {_SHORT_KEY} characters: easy to guess", "warning")
+    if mqtt_url := os.environ.get("STILLME_MQTT_URL", "").strip() or None:
+        try:
+            Address.parse(mqtt_url)
+        except InputError as error:
+            raise InputError(f"STILLME_MQTT_URL: {error}") from None
     settings = new_settings(model, cropped, policy, setting)
     with open_gallery(gallery, create=True, threads=1, **settings) as opened:
         app = create_app(
-            opened, admin_key=admin_key, workers=workers, queue=queue, update_every=update_every
+            opened,
+            admin_key=admin_key,
+            workers=workers,
+            queue=queue,
+            update_every=update_every,
+            mqtt_url=mqtt_url,
         )
         with Listener(app, host, port, certificate) as listener:
             # So that the gallery is closed; and a container's first process has no default action.
@@ -91,6 +108,8 @@ def serve(
             warm_up(opened)
             if not listener.is_private:
                 complain("keys and photos will cross the network unencrypted: add --tls", "warning")
+            if taken := opened.backup_taken_at:
+                complain(_BARE_BACKUP.format(taken=cell(taken)), "warning")
             _announce(listener.url, app.state.service.keyring.first_admin_key(), as_json)
             listener.run()
 

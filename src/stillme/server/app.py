@@ -12,6 +12,8 @@ from starlette.requests import ClientDisconnect
 
 from stillme.errors import StillmeError
 from stillme.gallery import Gallery
+from stillme.jobs.cameras import CameraRunner
+from stillme.notify.notifier import Notifier
 from stillme.server import api, compreface, console
 from stillme.server.compreface import dialect
 from stillme.server.failures import failure_of
@@ -19,8 +21,8 @@ from stillme.server.keyring import Keyring
 from stillme.server.metrics import Measured, Metrics
 from stillme.server.pool import Pool
 from stillme.server.service import Service
-from stillme.server.updater import Updater
 from stillme.server.uploads import BodyLimits
+from stillme.server.workers import measured_updater, running
 from stillme.vision.cpu import cores
 
 _QUEUE_A_WORKER = 32
@@ -33,22 +35,23 @@ def create_app(
     workers: int | None = None,
     queue: int | None = None,
     update_every: float = 60,
+    mqtt_url: str | None = None,
 ) -> FastAPI:
     """An ASGI app for an open gallery, which is best opened with `threads=1`.
 
     `workers` read photos, one a core by default, and `queue` requests may wait for one.
-    `update_every` is in seconds; 0 leaves updates to the caller.
+    `update_every` is in seconds; 0 leaves updates to the caller. `mqtt_url` names a broker in
+    place of the stored one.
     """
     workers = workers or cores()
     pool = Pool(workers, workers * _QUEUE_A_WORKER if queue is None else queue)
-    service = Service(gallery, Keyring(gallery, admin_key), pool, Metrics())
+    metrics, cameras, notifier = Metrics(), CameraRunner(gallery), Notifier(gallery, mqtt_url)
+    service = Service(gallery, Keyring(gallery, admin_key), pool, metrics, cameras, notifier)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        updater = Updater(gallery, service.metrics, update_every)
-        updater.start()
-        yield
-        updater.stop()
+        with running([measured_updater(gallery, update_every, metrics), notifier, cameras]):
+            yield
         pool.close()
 
     app = FastAPI(

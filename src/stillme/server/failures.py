@@ -12,6 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from stillme import errors
+from stillme.notify.messages import DeliveryError
 
 log = logging.getLogger("stillme.server")
 
@@ -19,6 +20,7 @@ _MEANINGS: dict[type, tuple[int, str]] = {
     errors.NoFaceError: (422, "no_face"),
     errors.SeveralFacesError: (422, "several_faces"),
     errors.PoorFaceError: (422, "poor_face"),
+    errors.NotLiveError: (422, "not_live"),
     errors.SomebodyElseError: (409, "somebody_else"),
     errors.PhotoError: (422, "bad_photo"),
     errors.VectorError: (422, "bad_vector"),
@@ -28,8 +30,10 @@ _MEANINGS: dict[type, tuple[int, str]] = {
     errors.PolicyError: (422, "bad_policy"),
     errors.UnknownPersonError: (404, "unknown_person"),
     errors.NotFoundError: (404, "not_found"),
+    errors.SourceOffError: (409, "source_off"),
     errors.ConflictError: (409, "conflict"),
     errors.ModelError: (409, "model"),
+    DeliveryError: (424, "undelivered"),
 }
 
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, cast
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.routing import APIRoute
 
-from stillme.gallery import Gallery
+from stillme.gallery import Gallery, acting_as
 from stillme.server.failures import Refusal
 from stillme.server.keyring import Key, Scope
 from stillme.server.service import service_of
@@ -33,7 +33,8 @@ def guarded(*scopes: Scope, **options: Any) -> APIRouter:
                     needed = " or ".join(scopes)
                     raise forbidden(f"this needs a key of scope {needed}, not {key.scope}")
                 allow_body(request, MAX_JSON, as_json=True)
-                response = await handle(request)
+                with acting_as(key.name):
+                    response = await handle(request)
                 response.raw_headers += _PRIVATE
                 return response
 

@@ -5,21 +5,25 @@ import hmac
 import secrets
 import time
 import uuid
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Literal, get_args
 
-from stillme.errors import ConflictError, InputError, NotFoundError
+from stillme.errors import ConflictError, InputError, NotFoundError, StorageError
 from stillme.gallery import Gallery
 from stillme.records.text import clean_name, name_key
-from stillme.store import Transaction, access
+from stillme.server.failure_budget import FAILURES_AT_ONCE, LEAST_COST, share_of_rate
+from stillme.server.marks import mark_new
+from stillme.store import Transaction, access, audit
 from stillme.store.transaction import moment
 
-Scope = Literal["admin", "enrol", "device"]
+Scope = Literal["admin", "enrol", "read", "device"]
 LOGIN_SECONDS = 12 * 3600
 FAILURES_PER_HOUR = 120
-FAILURES_AT_ONCE = 10
-_FIRST_KEY = "first admin"
+_FIRST_KEY, _OWN_KEY = "first admin", "STILLME_API_KEY"
+_RECORDED_EVERY = 3600  # seconds, so that a thief cannot fill the audit log
+_USE_NOTED_EVERY = 300  # seconds
 _TRUSTED_FOR = 0.1  # seconds after a key was looked up, which spares a busy client's other requests
 
 
@@ -35,21 +39,30 @@ class Key:
     salt: str = field(default="", repr=False)
     digest: str = field(default="", repr=False)
     forgiven_at: float = field(default=0.0, repr=False)
+    last_used_at: datetime | None = field(default=None, compare=False)  # to some minutes
+
+    @property
+    def debt(self) -> float:
+        """Failures that are not yet forgiven."""
+        return max(0.0, self.forgiven_at - time.time()) * self.failures_per_hour / 3600
+
+    @property
+    def share_of_rate(self) -> float:
+        return share_of_rate(self.debt)
 
     @property
     def wait(self) -> float:
-        """Seconds until a device that failed too often may try again."""
-        allowance = (FAILURES_AT_ONCE - 1) * 3600 / self.failures_per_hour
-        return max(0.0, self.forgiven_at - allowance - time.time())
+        """Seconds until a device that sent a flood of failures may try again."""
+        return max(0.0, self.debt + LEAST_COST - FAILURES_AT_ONCE) * 3600 / self.failures_per_hour
 
 
 class Keyring:
     def __init__(self, gallery: Gallery, admin_key: str | None = None) -> None:
-        self._store = gallery.store
+        self._gallery, self._store = gallery, gallery.store
         self._lately: dict[str, tuple[Key, float]] = {}
         self._admin = None
         if admin_key and admin_key.strip():
-            self._admin = Key("STILLME_API_KEY", "admin", digest=_digest(admin_key))
+            self._admin = Key(_OWN_KEY, "admin", digest=_digest(admin_key))
 
     def create(
         self,
@@ -60,14 +73,26 @@ class Keyring:
         failures_per_hour: int = FAILURES_PER_HOUR,
     ) -> tuple[Key, str]:
         """The key and its secret, which cannot be had again."""
-        if scope not in get_args(Scope):
-            raise InputError(f"the scope must be admin, enrol or device, not {scope!r}")
-        if may_vouch and scope != "device":
-            raise InputError("only a device key vouches; an admin key confirms")
-        if not 1 <= failures_per_hour <= 1_000_000:
-            raise InputError(f"failures an hour must be 1 to 1,000,000, not {failures_per_hour}")
+        key = _checked(Key(clean_name(name), scope, may_vouch, failures_per_hour))
+        if name_key(key.name) == name_key(_OWN_KEY):  # or the audit log could not tell them apart
+            raise ConflictError(f"the name {_OWN_KEY} is kept for the server's own key")
         with self._store.write() as tx:
-            return _add(tx, Key(clean_name(name), scope, may_vouch, failures_per_hour))
+            return _add(tx, key)
+
+    def change(
+        self, name: str, *, may_vouch: bool | None = None, failures_per_hour: int | None = None
+    ) -> Key:
+        """Giving a limit also forgives the failures so far."""
+        changes: dict[str, Any] = {} if may_vouch is None else {"may_vouch": may_vouch}
+        if failures_per_hour is not None:
+            changes |= {"failures_per_hour": failures_per_hour, "forgiven_at": 0.0}
+        with self._store.write() as tx:
+            for row in access.all_keys(tx, name_key=name_key(clean_name(name))):
+                key = _checked(replace(_key(row), **changes))
+                if changes:
+                    access.change_key(tx, row.name_key, **changes)
+                return key
+        raise NotFoundError(f"there is no key named {name}")
 
     def first_admin_key(self) -> str | None:
         """The secret of a new admin key, if there is no admin key at all."""
@@ -90,7 +115,10 @@ class Keyring:
         time.sleep(_TRUSTED_FOR)
 
     def check(self, secret: str) -> Key | None:
-        return self.check_from_memory(secret) or self._find(_digest(secret))
+        key = self.check_from_memory(secret) or self._find(_digest(secret))
+        if key is not None and key is not self._admin:
+            self._note_use(key)
+        return key
 
     def check_from_memory(self, secret: str) -> Key | None:
         """Never blocks. None means only that `check` must be asked."""
@@ -101,12 +129,20 @@ class Keyring:
         return key if time.monotonic() < until else None
 
     def refreshed(self, key: Key) -> Key | None:
-        """A stored key as it stands now."""
-        return self._find(key.digest)
+        """The key as it stands now."""
+        return key if key is self._admin else self._find(key.digest)
 
-    def count_failures(self, key: Key, count: int) -> None:
+    def count_failures(self, key: Key, count: float) -> None:
+        """A negative count forgives. The audit log says when they begin to tell."""
+        if not count:
+            return
         with self._store.write(durable=False) as tx:
             access.charge(tx, key.digest, count * 3600 / key.failures_per_hour)
+        if (now := self.refreshed(key)) and now.share_of_rate < 1:
+            action = "throttle key" if now.wait else "tighten key"
+            if mark_new(self._gallery, {_digest(action + key.digest): _RECORDED_EVERY}):
+                with self._store.write(durable=False) as tx:
+                    audit.add(tx, action, key.name, after={"failures": round(now.debt, 1)})
 
     def log_in(self, secret: str) -> str | None:
         """A token for a cookie, if the secret is an admin key's."""
@@ -139,6 +175,11 @@ class Keyring:
             hmac.new(self._admin.digest.encode(), _bytes(token), "sha256").hexdigest(),
         ]
 
+    def _note_use(self, key: Key) -> None:
+        if not key.last_used_at or time.time() - key.last_used_at.timestamp() > _USE_NOTED_EVERY:
+            with suppress(StorageError), self._store.write(durable=False) as tx:
+                access.touch_key(tx, key.digest)
+
     def _find(self, digest: str) -> Key | None:
         until = time.monotonic() + _TRUSTED_FOR
         with self._store.read() as tx:
@@ -157,6 +198,16 @@ def _digest(secret: str) -> str:
     return hashlib.sha256(_bytes(secret)).hexdigest()
 
 
+def _checked(key: Key) -> Key:
+    if key.scope not in get_args(Scope):
+        raise InputError(f"the scope must be admin, enrol, read or device, not {key.scope!r}")
+    if key.may_vouch and key.scope != "device":
+        raise InputError("only a device key vouches; an admin key confirms")
+    if not 1 <= key.failures_per_hour <= 1_000_000:
+        raise InputError(f"failures an hour must be 1 to 1,000,000, not {key.failures_per_hour}")
+    return key
+
+
 def _add(tx: Transaction, key: Key) -> tuple[Key, str]:
     if access.all_keys(tx, name_key=name_key(key.name)):
         raise ConflictError(f"there is already a key named {key.name}")
@@ -168,4 +219,5 @@ def _add(tx: Transaction, key: Key) -> tuple[Key, str]:
 
 def _key(row: Any) -> Key:
     rights = row.name, row.scope, row.may_vouch, row.failures_per_hour
-    return Key(*rights, moment(row.created_at), row.salt, row.digest, row.forgiven_at)
+    used = row.last_used_at and moment(row.last_used_at)
+    return Key(*rights, moment(row.created_at), row.salt, row.digest, row.forgiven_at, used)

@@ -5,22 +5,29 @@ import ipaddress
 import logging
 import socket
 import sys
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 import uvicorn
 from fastapi import FastAPI
 
-from stillme.errors import InputError
+from stillme.errors import InputError, ModelError
 from stillme.gallery import Gallery
 from stillme.server.failures import log
 from stillme.server.tls import Certificate
-from stillme.vision import find_model
+from stillme.vision import find_model, load_liveness
 
 # A request gives up the interpreter's lock at every query, and at Python's default it would then
 # wait 5 ms each time for an update's thread to hand it back.
 _SWITCH_EVERY = 0.0002  # seconds
 _FINISH_WITHIN = 5  # seconds that open connections get at a stop; Docker kills after 10
+
+
+class Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Event streams would otherwise hold the stop up, as they never finish."""
+        cast("FastAPI", self.config.app).state.service.closing.set()
+        await super().shutdown(sockets)
 
 
 class Listener:
@@ -59,10 +66,10 @@ class Listener:
     def run(self) -> None:
         """Until SIGINT or SIGTERM. It tunes the whole process for serving."""
         logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-        log.setLevel(logging.INFO)
+        logging.getLogger("stillme").setLevel(logging.INFO)
         sys.setswitchinterval(_SWITCH_EVERY)
         gc.freeze()  # or each full collection would pause requests to walk every module
-        uvicorn.Server(self._config).run([self._socket])
+        Server(self._config).run([self._socket])
 
 
 def warm_up(gallery: Gallery) -> None:
@@ -70,3 +77,8 @@ def warm_up(gallery: Gallery) -> None:
     if find_model(gallery.settings.model).weights is not None:
         gallery.faces(np.zeros((480, 640, 3), np.uint8))
     gallery.scores([])
+    if any(source.enabled and source.liveness != "off" for source in gallery.sources()):
+        try:
+            load_liveness()
+        except ModelError as error:  # the console must still start, to turn the check off
+            log.warning("%s", error)

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from functools import partial
 from typing import ParamSpec, TypeVar
 
@@ -30,7 +31,8 @@ class Pool:
         self.jobs += 1
         try:
             loop = asyncio.get_running_loop()
-            return await loop.run_in_executor(self._threads, partial(work, *args, **kwargs))
+            job = partial(copy_context().run, work, *args, **kwargs)  # it holds the acting key
+            return await loop.run_in_executor(self._threads, job)
         finally:
             self.jobs -= 1
 

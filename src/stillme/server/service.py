@@ -1,14 +1,20 @@
 """The parts of a running server, as its routes reach them."""
 
-from dataclasses import dataclass
-from typing import cast
+import threading
+from dataclasses import dataclass, field
+from typing import Any, cast
 
 from starlette.requests import Request
 
 from stillme.gallery import Gallery
+from stillme.jobs.cameras import CameraRunner
+from stillme.notify.notifier import Notifier
+from stillme.records import Source
+from stillme.server.failure_budget import OpenVisits
 from stillme.server.keyring import Keyring
 from stillme.server.metrics import Metrics
 from stillme.server.pool import Pool
+from stillme.store import audit
 
 
 @dataclass(frozen=True)
@@ -17,6 +23,24 @@ class Service:
     keyring: Keyring
     pool: Pool
     metrics: Metrics
+    cameras: CameraRunner
+    notifier: Notifier
+    open_visits: OpenVisits = field(default_factory=OpenVisits)
+    closing: threading.Event = field(default_factory=threading.Event)  # ends the event streams
+
+    def set_source(self, name: str, **settings: Any) -> Source:
+        source = self.gallery.set_source(name, **settings)
+        self.cameras.wake()
+        return source
+
+    def record(self, action: str, subject: str) -> None:
+        """In the audit log, for what the gallery does not record by itself."""
+        with self.gallery.store.write() as tx:
+            audit.add(tx, action, subject)
+
+    def remove_source(self, name: str) -> None:
+        self.gallery.remove_source(name)
+        self.cameras.wake()
 
 
 def service_of(request: Request) -> Service:

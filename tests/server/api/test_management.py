@@ -116,9 +116,18 @@ def test_keys_are_made_listed_and_revoked(served, admin):
     made = ok(admin.post("/v1/keys", json={"name": "hall/1", "scope": "enrol"}))
     secret = made.pop("secret")
     assert ok(admin.get("/v1/keys")) == [made]
-    assert set(made) == {"name", "scope", "may_vouch", "failures_per_hour", "created_at"}
+    assert set(made) == {
+        "name",
+        "scope",
+        "may_vouch",
+        "failures_per_hour",
+        "created_at",
+        "last_used_at",
+        "share_of_rate",
+    }
     with served.client(secret) as client:
         assert client.get("/v1/people").is_success
+        assert ok(admin.get("/v1/keys"))[0]["last_used_at"]
         assert admin.delete("/v1/keys/hall%2F1").status_code == 204
         assert code(client.get("/v1/people")) == (401, "bad_key")
 

@@ -5,7 +5,6 @@ import base64
 import pytest
 
 from stillme.records.visits import MAX_FRAMES
-from stillme.server.keyring import FAILURES_AT_ONCE
 from tests.server.api.test_devices import device
 from tests.support.photos import backdrop, encoded, portrait, scene
 
@@ -48,11 +47,10 @@ def test_a_members_photo_among_a_strangers_opens_nothing(door, photo, route):
     assert not only_match(door.post(route, files=frames))["accepted"]
 
 
-def test_a_refused_visit_is_one_failure(door, photo):
-    frames = form(photo(7, 1), photo(7, 2))
-    tries = range(FAILURES_AT_ONCE + 1)
-    codes = [door.post(ROUTES[attempt % 2], files=frames).status_code for attempt in tries]
-    assert codes == [200] * FAILURES_AT_ONCE + [429]
+def test_a_refused_visit_is_one_failure(served, door, photo):
+    for route in ROUTES:
+        door.post(route, files=form(photo(7, 1), photo(7, 2)))
+    assert served.keyring.keys()[0].debt == pytest.approx(2, abs=0.1)
 
 
 def test_a_refused_visit_does_not_tell_whether_the_name_exists(door, photo):

@@ -13,6 +13,7 @@ _QUIET = [
     "--disable-component-update",
     "--disable-sync",
 ]
+AT_THE_WEBCAM = 5  # an ORL person
 DESKTOP, PHONE = {"width": 1280, "height": 860}, {"width": 375, "height": 740}
 
 

@@ -1,12 +1,13 @@
 """The console in Chromium. Any script error or breach of the security policy fails a test."""
 
+from urllib.parse import quote
+
 import pytest
 from playwright.sync_api import expect
 
 from tests.server.console.browsers import (
+    AT_THE_WEBCAM,
     PHONE,
-    chromium,
-    complaints_of,
     find_chromium,
     log_in,
     press,
@@ -16,35 +17,15 @@ from tests.support.photos import encoded, portrait, scene
 
 pytestmark = pytest.mark.skipif(not find_chromium(), reason="Chromium is not on PATH")
 
-AT_THE_WEBCAM = 5
 AWKWARD = "<b>a/b?</b> \"Ó\" 'ليلى' {{7*7}} <img src=x onerror=alert(1)> " + "名W" * 30
 # Controls without a name, pictures without a text, and a page wider than the screen.
 FAULTS = """() => [
-    ...[...document.querySelectorAll("input:not([type=hidden]), select")]
+    ...[...document.querySelectorAll("input:not([type=hidden]), select, textarea")]
         .filter((field) => !field.labels.length && !field.ariaLabel),
     ...[...document.querySelectorAll("a, button")].filter((one) => !one.textContent.trim()),
     ...document.querySelectorAll("img:not([alt])"),
     ...(document.documentElement.scrollWidth > innerWidth ? [document.querySelector("h1")] : []),
 ].map((one) => one.outerHTML)"""
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    webcam = tmp_path_factory.mktemp("webcam") / "frames.mjpeg"
-    webcam.write_bytes(encoded(scene((640, 480), portrait(AT_THE_WEBCAM, 1, 320))))
-    expect.set_options(timeout=30_000)
-    with chromium(webcam) as launched:
-        yield launched
-
-
-@pytest.fixture
-def page(browser, server):
-    with browser.new_context() as context:
-        page = context.new_page()
-        page.complaints = complaints_of(page)
-        log_in(page, server)
-        yield page
-    assert page.complaints == []
 
 
 def follow(page, name):
@@ -60,7 +41,7 @@ def named(gallery, person):
 
 
 def test_enrolling_by_upload_and_by_webcam_then_deleting(page, gallery):
-    follow(page, "Enrol the first person")
+    follow(page, "Enrol from a photo")
     page.get_by_label("Name", exact=True).fill("Ada")
     upload(page, one=encoded(portrait(1, 1, 224)), slip=encoded(portrait(9, 1, 224)))
     press(page, "Remove slip.jpg")
@@ -145,7 +126,15 @@ def test_every_page_fits_a_phone_is_labelled_and_keeps_names_as_text(page, serve
     server.keyring.create(AWKWARD, "device")
     page.set_viewport_size(PHONE | {"width": 320})
     paths = ["", "people", "people/1", "people/1/delete", "review", "review?unknown=1"]
-    for path in [*paths, "history", "events", "settings", "try", "enrol?person=1"]:
+    paths += [
+        "cameras",
+        f"camera?source={quote(AWKWARD)}",
+        "notifications",
+        "start",
+        "day",
+        "audit",
+    ]
+    for path in [*paths, "sightings/3", "history", "events", "settings", "try", "enrol?person=1"]:
         page.goto(f"{server.url}/console/{path}")
         assert page.evaluate(FAULTS) == [], path
         assert (AWKWARD in page.inner_text("main")) == (path not in ("try", "enrol?person=1")), path

@@ -17,6 +17,7 @@ SETTINGS = {
     "max_sightings": "5000",
     "event_days": "90",
     "max_events": "500000",
+    "audit_days": "365",
 }
 
 
@@ -25,7 +26,7 @@ def photo(person, number=1):
 
 
 def test_an_empty_gallery_says_what_to_do(operator):
-    assert "Enrol the first person" in words(operator.get("/"))
+    assert "Add a camera" in words(operator.get("/"))
     for path in ("/people", "/review", "/review?unknown=1", "/history", "/events"):
         assert 'class="empty"' in operator.get(path).text
 
@@ -56,8 +57,8 @@ def test_events_are_filtered_and_paged(operator, gallery, crowd):
     crowd.enroll(gallery, "Ada", "Ben")
     crowd.visit(gallery, "Ada", times=53, source="door")
     crowd.visit(gallery, "Ben", times=2, source="gate")
-    assert words(operator.get("/events", name="ada", page=2)).count("identify at door") == 3
-    assert "at door" not in words(operator.get("/events", source="gate"))
+    assert operator.get("/events", name="ada", page=2).text.count("<bdi>door") == 3
+    assert "<bdi>door" not in operator.get("/events", source="gate").text
     mistyped = operator.get("/events", name="Adda")
     assert (mistyped.status_code, value_of(mistyped, "name")) == (404, "Adda")
 

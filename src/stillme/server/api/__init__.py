@@ -4,7 +4,18 @@ from typing import Any
 
 from fastapi import FastAPI
 
-from stillme.server.api import custody, keys, learning, monitoring, people, recognition, settings
+from stillme.server.api import (
+    custody,
+    events,
+    keys,
+    learning,
+    monitoring,
+    people,
+    receivers,
+    recognition,
+    settings,
+    sources,
+)
 from stillme.server.api.parameters import SlashesInNames
 from stillme.server.api.shapes import ErrorBody
 
@@ -21,7 +32,8 @@ _SCHEMES = {
 def install(app: FastAPI) -> None:
     routers = [
         *(recognition.deciding, recognition.vouching, recognition.measuring),
-        *(people.enrolling, people.inspecting, learning.router, settings.router),
+        *(people.naming, people.enrolling, people.inspecting, learning.router, settings.router),
+        *(events.reading, events.auditing, sources.router, receivers.router),
         *(keys.router, custody.router, monitoring.public, monitoring.private),
     ]
     for router in routers:

@@ -3,19 +3,23 @@
 import base64
 import time
 from contextlib import suppress
+from functools import lru_cache
 from math import ceil, inf
+from typing import Any
 
 from cryptography.fernet import Fernet, InvalidToken
 
 from stillme.errors import ConflictError, InputError, NotFoundError, UnknownPersonError
 from stillme.gallery import Gallery, Sample
-from stillme.records import Face, Match, Visit
+from stillme.records import Face, ImpostorTable, Match, Visit
 from stillme.server.api.shapes import DeviceMatch
+from stillme.server.failure_budget import Attempt
 from stillme.server.failures import Refusal
 from stillme.server.guard import bad_key, forbidden
 from stillme.server.keyring import Key
 from stillme.server.marks import digest, mark_new
 from stillme.server.service import Service
+from stillme.vision import find_model
 
 MAX_FACES = 5  # each is a guess, so a collage must not buy hundreds at once
 VOUCH_WITHIN = 120  # seconds
@@ -35,24 +39,31 @@ def decide(
     if (current := service.keyring.refreshed(key)) is None:
         raise bad_key()
     require_turn(current)  # again, as the requests queued before this one may have failed
-    gallery = service.gallery
+    gallery, share = service.gallery, current.share_of_rate
     if isinstance(sent, Visit):
-        faces = _largest_faces(gallery, sent)
+        faces = _largest_faces(gallery, sent, key.name)
     else:
-        faces = gallery.faces(sent, limit=MAX_FACES if name is None else 1)
-    sample = Visit(faces) if faces and isinstance(sent, Visit) else faces
+        faces = gallery.faces(sent, limit=MAX_FACES if name is None else 1, source=key.name)
+    if not faces:  # and no event, as such pictures cost nothing and could fill the feed
+        return [] if name is None else [Match(None, -1, inf, reason="no face was found")]
+    sample = Visit(faces) if isinstance(sent, Visit) else faces
+    options: dict[str, Any] = {"source": key.name, "from_camera": True, "request_id": request_id}
+    if share < 1:
+        options["false_accept_rate"] = share * _usual_rate(gallery, key.name)
     if name is None:
-        matches = gallery.identify(sample, source=key.name, request_id=request_id)
+        matches = gallery.identify(sample, **options)
     else:
         try:
-            matches = [gallery.verify(name, sample, source=key.name, request_id=request_id)]
+            matches = [gallery.verify(name, sample, **options)]
         except UnknownPersonError:
+            gallery.identify(sample, learn=False, **options)  # to fail as a known name would
             matches = [Match(None, -1, inf)]
-    failures = sum(not match for match in matches) if faces else 0
-    if failures and _is_first_try(service, request_id):
-        service.keyring.count_failures(key, failures)
-    if not faces:
-        return [Match(None, -1, inf, reason="no face was found") for _ in matches]
+    if (current.debt or not all(matches)) and _is_first_try(service, request_id):
+        if isinstance(sample, Visit):
+            cost = 0.0 if all(matches) else share
+        else:
+            cost = _cost(service, key, name, share, list(zip(matches, faces, strict=True)))
+        service.keyring.count_failures(key, cost)
     # A refused visit shows its first face, as which is the best depends on who is enrolled.
     return [
         match or Match(None, -1, inf, face.box, match.sighting, "not accepted")
@@ -60,11 +71,33 @@ def decide(
     ]
 
 
-def _largest_faces(gallery: Gallery, visit: Visit) -> list[Face]:
+def _usual_rate(gallery: Gallery, source: str) -> float:
+    own = gallery.source_rules(source).false_accept_rate
+    return min(gallery.settings.false_accept_rate, own or 1.0)
+
+
+def _cost(
+    service: Service, key: Key, name: str | None, share: float, decided: list[tuple[Match, Face]]
+) -> float:
+    """Of the faces in one photo, which may be a further frame of a visit."""
+    settings, visits, cost = service.gallery.settings, service.open_visits, 0.0
+    table = _impostor_table(settings.model, settings.cropped)
+    for match, face in decided:
+        attempt = Attempt(key.digest, name, face.vector)
+        cost += -visits.accepted(attempt, table) if match else visits.refused(attempt, share, table)
+    return cost
+
+
+@lru_cache(maxsize=4)
+def _impostor_table(model: str, cropped: bool) -> ImpostorTable | None:
+    return find_model(model).table_for(cropped)
+
+
+def _largest_faces(gallery: Gallery, visit: Visit, source: str) -> list[Face]:
     faces: list[Face] = []
     for number, photo in enumerate(visit.frames, 1):
         try:
-            faces += gallery.faces(photo, limit=1)
+            faces += gallery.faces(photo, limit=1, source=source)
         except InputError as error:
             raise type(error)(f"sample {number}: {error}") from None
     return faces

@@ -1,4 +1,4 @@
-"""Making and revoking keys."""
+"""Making, changing and revoking keys."""
 
 from datetime import datetime
 from typing import Any
@@ -22,12 +22,19 @@ class NewKey(Asked):
     failures_per_hour: int = FAILURES_PER_HOUR
 
 
+class KeyChanges(Asked):
+    may_vouch: bool | None = None
+    failures_per_hour: int | None = Field(None, description="Giving it forgives past failures.")
+
+
 class Key(Answer):
     name: str
     scope: Scope
     may_vouch: bool
     failures_per_hour: int
     created_at: datetime
+    last_used_at: datetime | None
+    share_of_rate: float = Field(description="Under 1 while failures tighten its rate.")
 
 
 class KeyWithSecret(Key):
@@ -42,7 +49,12 @@ def list_keys(request: Request) -> Any:
 @router.post("/keys", status_code=201, response_model=KeyWithSecret)
 def create_key(request: Request, body: NewKey) -> Any:
     key, secret = service_of(request).keyring.create(**body.model_dump())
-    return vars(key) | {"secret": secret}
+    return Key.model_validate(key).model_dump() | {"secret": secret}
+
+
+@router.patch("/keys/{name}", response_model=Key)
+def change_key(request: Request, name: Name, body: KeyChanges) -> Any:
+    return service_of(request).keyring.change(name, **body.model_dump())
 
 
 @router.delete("/keys/{name}", status_code=204)

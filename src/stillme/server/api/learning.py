@@ -71,7 +71,7 @@ def confirm(gallery: TheGallery, sighting: int, body: Naming) -> Update:
 @router.post("/sightings/{sighting}/enroll", status_code=201)
 def enroll_sighting(gallery: TheGallery, sighting: int, body: Naming) -> Enrolment:
     """Enrol the sighting's face, under a new name or a known one."""
-    return gallery.enroll(body.name, gallery.sighting_face(sighting), force=body.force)
+    return gallery.enroll_sighting(body.name, sighting, force=body.force)
 
 
 @router.post("/sightings/{sighting}/reject")

@@ -1,10 +1,11 @@
 """People and their faces."""
 
+from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
 from fastapi import Query, Request, Response
-from pydantic import Base64Bytes, Field, JsonValue
+from pydantic import AwareDatetime, Base64Bytes, Field, JsonValue
 
 from stillme.errors import InputError, NotFoundError
 from stillme.records import Enrolment, Forgetting, Person
@@ -12,9 +13,10 @@ from stillme.server.api import shapes
 from stillme.server.api.parameters import Name, Paged, Paging
 from stillme.server.api.shapes import Asked, Page, Vector
 from stillme.server.api.submissions import Sent, described, read_submission
-from stillme.server.guard import TheGallery, guarded
+from stillme.server.guard import TheGallery, guarded, key_of
 from stillme.server.service import service_of
 
+naming = guarded("admin", "enrol", "read", prefix="/v1", tags=["people"])
 enrolling = guarded("admin", "enrol", prefix="/v1", tags=["people"])
 inspecting = guarded("admin", prefix="/v1", tags=["people"])
 
@@ -42,6 +44,14 @@ class PersonChanges(Asked):
     details: dict[str, JsonValue] | None = None
 
 
+class Standing(Asked):
+    """What is left out stays."""
+
+    announced: bool = Field(True, description="False keeps their visits from every receiver.")
+    suspended: bool = False
+    ends_at: AwareDatetime | None = Field(None, description="From when they are refused.")
+
+
 class Merge(Asked):
     into: str
 
@@ -67,9 +77,13 @@ class Entries(Asked):
     force: bool = False
 
 
-@enrolling.get("/people", response_model=People)
-def list_people(gallery: TheGallery, query: Annotated[Search, Query()]) -> Any:
-    return query.page(gallery.people, query.search) | {"total": gallery.count_people(query.search)}
+@naming.get("/people", response_model=People)
+def list_people(request: Request, gallery: TheGallery, query: Annotated[Search, Query()]) -> Any:
+    """A key of scope `read` gets no details."""
+    page = query.page(gallery.people, query.search)
+    if key_of(request).scope == "read":
+        page["items"] = [replace(person, details={}) for person in page["items"]]
+    return page | {"total": gallery.count_people(query.search)}
 
 
 @enrolling.post("/people", status_code=201)
@@ -91,6 +105,12 @@ def change_person(gallery: TheGallery, name: Name, body: PersonChanges) -> Perso
     elif body.details is not None:
         gallery.set_details(name, body.details)
     return gallery.person(name)
+
+
+@inspecting.patch("/people/{name}/standing")
+def set_standing(gallery: TheGallery, name: Name, body: Standing) -> Person:
+    """Suspend, set an end date, or stop announcing. Nothing is erased."""
+    return gallery.set_person(name, **body.model_dump(exclude_unset=True))
 
 
 @enrolling.delete("/people/{name}", status_code=204)

@@ -1,16 +1,15 @@
-"""Settings, status and the feed of decisions."""
+"""Settings and status."""
 
 from dataclasses import fields
 from typing import TYPE_CHECKING, Annotated, Any
 
 from fastapi import Query
-from pydantic import ConfigDict, Field, create_model
+from pydantic import ConfigDict, create_model
 
 from stillme.errors import PolicyError
 from stillme.policies import POLICIES
 from stillme.records import Benefit, Losses, Settings
 from stillme.server.api import shapes
-from stillme.server.api.parameters import MAX_PAGE
 from stillme.server.api.shapes import Asked
 from stillme.server.guard import TheGallery, guarded
 
@@ -26,13 +25,6 @@ else:
     )
 
 Force = Annotated[bool, Query(description="Take a fixed threshold that lets strangers in.")]
-
-
-class Feed(Asked):
-    after: int = Field(0, description="The `next` of the call before.")
-    limit: int = Field(100, ge=1, le=MAX_PAGE)
-    name: str | None = None
-    source: str | None = None
 
 
 @router.get("/settings")
@@ -70,10 +62,3 @@ def status(gallery: TheGallery) -> Any:
 def benefit(gallery: TheGallery) -> Benefit:
     """Recent decisions, beside those of a gallery that never learned."""
     return gallery.benefit()
-
-
-@router.get("/events", response_model=shapes.Events)
-def events(gallery: TheGallery, feed: Annotated[Feed, Query()]) -> Any:
-    """Decisions without faces or vectors, oldest first."""
-    items = gallery.events(**feed.model_dump())
-    return {"items": items, "next": items[-1].id if items else feed.after}

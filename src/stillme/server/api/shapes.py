@@ -7,6 +7,7 @@ from typing import Annotated, Generic, TypeVar
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from stillme.records import Box, Concern, Origin
+from stillme.records.matches import Refusal
 
 T = TypeVar("T")
 
@@ -56,6 +57,8 @@ class Match(Answer):
     sighting: int | None
     reason: str
     candidates: list[Candidate]
+    live: bool | None
+    refusal: Refusal | None
 
 
 class DeviceMatch(Answer):
@@ -121,6 +124,8 @@ class Sighting(Answer):
     held_reason: str | None
     confirmed_as: str | None
     rejected: bool
+    live: bool | None
+    refusal: Refusal | None
 
 
 class Event(Answer):
@@ -135,6 +140,10 @@ class Event(Answer):
     source: str | None
     sighting: int | None
     reason: str
+    live: bool | None
+    refusal: Refusal | None
+    about: str | None = Field(description="Who was claimed or recognised, accepted or not.")
+    announced: bool
 
 
 class Events(Answer):

@@ -4,19 +4,26 @@ from fastapi import FastAPI
 
 from stillme.server.console import (
     assets,
+    cameras,
     enrolment,
+    events,
     keys,
     login,
+    notifications,
     overview,
     people,
     records,
     review,
     settings,
+    start,
     trial,
 )
 
 # `assets` comes last, as it answers for every address that no page has.
-_PARTS = (login, overview, people, enrolment, trial, review, records, settings, keys, assets)
+_PARTS = (
+    *(login, overview, start, cameras, people, enrolment, trial, review),
+    *(records, events, notifications, settings, keys, assets),
+)
 
 
 def install(app: FastAPI) -> None:

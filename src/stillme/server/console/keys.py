@@ -1,4 +1,4 @@
-"""Making and revoking keys, on the settings page."""
+"""Making, limiting and revoking keys, on the settings page."""
 
 from typing import cast
 
@@ -22,6 +22,12 @@ def create(visit: PageRequest) -> Response:
         visit.text("name"), scope, may_vouch=bool(visit.text("may_vouch"))
     )
     return show_settings(visit, made=key, secret=secret, typed={})
+
+
+@routes.action("/keys/limit", settings_page)
+def limit(visit: PageRequest) -> Response:
+    key = visit.keyring.change(visit.text("key"), failures_per_hour=visit.number("limit"))
+    return visit.go_to(visit.url("/settings"), f"Saved, and forgave the failures of {key.name}.")
 
 
 @routes.action("/keys/revoke", settings_page)

@@ -4,6 +4,7 @@ from starlette.responses import Response
 
 from stillme.server.console.rendering import counted
 from stillme.server.console.routing import Routes
+from stillme.server.console.start import start_page
 from stillme.server.console.visit import PageRequest
 
 routes = Routes()
@@ -15,10 +16,22 @@ _CONCERNS = 8  # on a page
 def overview(visit: PageRequest) -> Response:
     status = visit.gallery.status()
     if not status.people:
-        return visit.show("welcome.html")
+        return start_page(visit)
     concerns = visit.paged(lambda limit, offset: status.concerns[offset:][:limit], _CONCERNS)
     benefit = visit.gallery.benefit()
-    return visit.show("overview.html", status=status, benefit=benefit, concerns=concerns)
+    return visit.show(
+        "overview.html",
+        status=status,
+        benefit=benefit,
+        backup=visit.gallery.backup_taken_at,
+        concerns=concerns,
+    )
+
+
+@routes.action("/backup/accept", overview)
+def accept_backup(visit: PageRequest) -> Response:
+    visit.gallery.accept_backup()
+    return visit.go_to(visit.url("/"), "Noted.")
 
 
 @routes.action("/update", overview)

@@ -1,6 +1,8 @@
 """The list of people, and each person's page."""
 
+from datetime import timedelta
 from functools import partial
+from typing import Any
 
 from starlette.responses import Response
 
@@ -9,7 +11,7 @@ from stillme.records import Person
 from stillme.server.console.chart import chart_of
 from stillme.server.console.rendering import counted
 from stillme.server.console.routing import Routes
-from stillme.server.console.visit import PageRequest
+from stillme.server.console.visit import PageRequest, start_of
 
 routes = Routes()
 
@@ -46,6 +48,7 @@ def person_page(visit: PageRequest) -> Response:
         sightings=sightings[:_SIGHTINGS],
         taught=taught,
         chart=chart_of(events or sightings, taught),
+        **visit.form_for(_standing(person)),
     )
 
 
@@ -72,6 +75,19 @@ def reset(visit: PageRequest) -> Response:
     person = visit.person()
     visit.gallery.reset(person.name)
     return to_person(visit, person, "Back to the enrolled faces. History can undo it.")
+
+
+@routes.action("/people/{person}/standing", person_page)
+def set_standing(visit: PageRequest) -> Response:
+    person, last_day = visit.person(), visit.day("last_day")
+    given: dict[str, tuple[str, Any]] = {
+        "suspended": ("suspended", bool(visit.text("suspended"))),
+        "quiet": ("announced", not visit.text("quiet")),
+        "last_day": ("ends_at", last_day and start_of(last_day + timedelta(days=1))),
+    }
+    changes = dict(given[field] for field in visit.edited(_standing(person)))
+    visit.gallery.set_person(person.name, **changes)
+    return to_person(visit, person, "Saved." if changes else "Nothing was changed.")
 
 
 @routes.action("/people/{person}/rename", person_page)
@@ -103,6 +119,15 @@ def delete_page(visit: PageRequest) -> Response:
 def delete(visit: PageRequest) -> Response:
     visit.gallery.forget(visit.person().name)
     return visit.go_to(visit.url("/people"), "Deleted, with every trace in the gallery.")
+
+
+def _standing(person: Person) -> dict[str, str]:
+    last_moment = person.ends_at and person.ends_at - timedelta(seconds=1)
+    return {
+        "suspended": "on" if person.suspended else "",
+        "quiet": "" if person.announced else "on",
+        "last_day": str(last_moment.astimezone().date()) if last_moment else "",
+    }
 
 
 def to_person(visit: PageRequest, person: Person, notice: str) -> Response:

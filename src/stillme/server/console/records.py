@@ -1,11 +1,10 @@
-"""The history of changes, with undo, and the feed of decisions."""
+"""The history of learning, with undo, and the audit log."""
 
 from functools import partial
 from itertools import count
 
 from starlette.responses import Response
 
-from stillme.errors import InputError, NotFoundError
 from stillme.gallery import Gallery
 from stillme.records import Change, Update
 from stillme.server.console.routing import Routes
@@ -13,7 +12,7 @@ from stillme.server.console.visit import PageRequest
 
 routes = Routes()
 
-_UPDATES, _EVENTS = 10, 50  # on a page
+_UPDATES, _ENTRIES = 10, 50  # on a page
 
 
 @routes.page("/history")
@@ -38,18 +37,13 @@ def undo(visit: PageRequest) -> Response:
     return visit.go_to(back, f"Undid {undone.kind} #{undone.id}.")
 
 
-@routes.page("/events")
-def events_page(visit: PageRequest) -> Response:
-    gallery, name, source = visit.gallery, visit.text("name").strip(), visit.text("source").strip()
-    try:
-        person = gallery.person(name) if name else visit.person() if visit.text("person") else None
-        name = person.name if person else ""
-        fetch = partial(gallery.events, name=name or None, source=source or None, newest_first=True)
-        events = visit.paged(fetch, _EVENTS)
-    except (InputError, NotFoundError) as error:
-        visit.fail(error)
-        return visit.show("events.html", name=name, source=source)
-    return visit.show("events.html", events=events, person=person, name=name, source=source)
+@routes.page("/audit")
+def audit_page(visit: PageRequest) -> Response:
+    person = visit.person() if visit.text("person") else None
+    name, before = person.name if person else None, visit.number("before", 0) or None
+    found = visit.gallery.audit(name=name, before=before, limit=_ENTRIES + 1)
+    more = len(found) > _ENTRIES
+    return visit.show("audit.html", person=person, entries=found[:_ENTRIES], more=more)
 
 
 def _newest_standing(gallery: Gallery) -> int | None:

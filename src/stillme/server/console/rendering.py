@@ -21,6 +21,18 @@ def _score(value: float) -> str:
     return f"{value:.2f}".replace("-", "−") if isfinite(value) else "not set"
 
 
+def _one_in(rate: float) -> str:
+    return f"{1 / rate:,.0f}"
+
+
+def _fact(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list):
+        return ", ".join(map(_fact, value)) or "none"
+    return "none" if value is None else str(value)
+
+
 def _data_url(crop: bytes) -> str:
     """For a face that is not stored, and so has no address."""
     return f"data:image/jpeg;base64,{b64encode(crop).decode()}"
@@ -32,6 +44,11 @@ def _environment() -> Environment:
         loader=PackageLoader("stillme.server.console"), autoescape=True, lstrip_blocks=True
     )
     environment.filters.update(
-        counted=counted, number="{:,}".format, score=_score, data_url=_data_url
+        counted=counted,
+        number="{:,}".format,
+        score=_score,
+        data_url=_data_url,
+        one_in=_one_in,
+        fact=_fact,
     )
     return environment

@@ -62,8 +62,8 @@ def enrol(visit: PageRequest) -> Response:
     try:
         taken = gallery.person(name).name
     except UnknownPersonError:
-        face = gallery.sighting_face(visit.number("sighting"))
-        name = gallery.enroll(name, face, force=bool(visit.text("force"))).person
+        force = bool(visit.text("force"))
+        name = gallery.enroll_sighting(name, visit.number("sighting"), force=force).person
         gallery.dismiss(group)
         return to_person(visit, gallery.person(name), f"Enrolled {name}.")
     raise ConflictError(f"{taken} is already enrolled; confirm it as them, or give another name")

@@ -3,6 +3,7 @@
 import hmac
 import secrets
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from http import HTTPStatus
 
@@ -12,6 +13,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from stillme.errors import StillmeError
+from stillme.gallery import acting_as
 from stillme.server.console.visit import LOGIN_COOKIE, PREFIX, PageRequest
 from stillme.server.failures import Refusal
 from stillme.server.service import service_of
@@ -71,7 +73,9 @@ class _Endpoint:
     async def respond(self, request: Request) -> Response:
         visit = PageRequest(request)
         try:
-            response = await self._admit(visit) or await self._handle(visit)
+            if (response := await self._admit(visit)) is None:
+                with acting_as(visit.key.name) if visit.key else nullcontext():
+                    response = await self._handle(visit)
         except Exception as error:
             visit.fail(error)
             response = visit.show("error.html")

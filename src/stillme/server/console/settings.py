@@ -73,6 +73,9 @@ _GROUPS = {
         Field("max_sightings", "Most sightings", "", erases="sightings past the new limit"),
         Field("event_days", "Days to keep events", "0 keeps none.", erases="older events"),
         Field("max_events", "Most events", "", erases="events past the new limit"),
+        Field(
+            "audit_days", "Days to keep who did what", "", erases="older records of who did what"
+        ),
     ),
 }
 

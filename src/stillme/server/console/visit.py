@@ -1,12 +1,15 @@
 """One request to the console: what it brought, and the ways to answer it."""
 
 import hmac
+import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import date, datetime
 from functools import cache
 from http import HTTPStatus
 from typing import Any, Generic, TypeVar
-from urllib.parse import quote, unquote, urlencode
+from urllib.parse import parse_qsl, quote, unquote, urlencode
 
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
@@ -17,7 +20,7 @@ from stillme.records import Person
 from stillme.server.console.rendering import render
 from stillme.server.failures import Failure, failure_of
 from stillme.server.keyring import Key, Keyring
-from stillme.server.service import service_of
+from stillme.server.service import Service, service_of
 from stillme.server.uploads import Form
 
 T = TypeVar("T")
@@ -26,6 +29,7 @@ PREFIX = "/console"
 LOGIN_COOKIE = "stillme_login"
 _NOTICE_COOKIE = "stillme_notice"
 _NOTICE_SECONDS, _NOTICE_LENGTH = 30, 300  # at 12 bytes a character, it still fits a cookie
+_FORCEABLE = ("poor_face", "somebody_else", "not_live")
 _MOST_COUNTED = 100  # sightings that wait for review
 
 
@@ -34,6 +38,7 @@ class Page(Generic[T]):
     items: Sequence[T]
     number: int
     more: bool
+    size: int
 
 
 @dataclass
@@ -45,12 +50,16 @@ class PageRequest:
     failure: Failure | None = None
 
     @property
+    def service(self) -> Service:
+        return service_of(self.request)
+
+    @property
     def gallery(self) -> Gallery:
-        return service_of(self.request).gallery
+        return self.service.gallery
 
     @property
     def keyring(self) -> Keyring:
-        return service_of(self.request).keyring
+        return self.service.keyring
 
     @property
     def csrf_token(self) -> str:
@@ -66,6 +75,37 @@ class PageRequest:
         text = self.text(name)
         return default if default is not None and not text else whole_number(text, name)
 
+    def decimal(self, name: str, what: str) -> float:
+        try:
+            return float(self.text(name))
+        except ValueError:
+            raise InputError(f"{what} must be a number, not {self.text(name)[:40]!r}") from None
+
+    def rate(self, name: str) -> float:
+        """From the N of "one stranger in N"."""
+        if not 10 <= (strangers := self.decimal(name, "“one stranger in”")) <= 1e9:
+            raise InputError(f"“one stranger in” must be 10 to 1,000,000,000, not {strangers:g}")
+        return 1 / strangers
+
+    def day(self, name: str) -> date | None:
+        if not (text := self.text(name).strip()):
+            return None
+        with suppress(ValueError):
+            if 1970 < (day := date.fromisoformat(text)).year < 3000:
+                return day
+        raise InputError(f"a day is written like 2027-01-31, not {text[:40]!r}")
+
+    def form_for(self, stored: dict[str, str]) -> dict[str, Any]:
+        """`shown` holds a form's values. `was`, a hidden field, holds those that it began with."""
+        if "was" not in self.form.fields:
+            return {"shown": stored, "was": urlencode(stored)}
+        return {"shown": {name: self.text(name) for name in stored}, "was": self.text("was")}
+
+    def edited(self, stored: dict[str, str]) -> set[str]:
+        """The fields that were changed on the page, so that a stale one reverts nothing else."""
+        was = stored | dict(parse_qsl(self.text("was"), keep_blank_values=True))
+        return {name for name in stored if self.text(name).split() != was[name].split()}
+
     def person(self) -> Person:
         return self.gallery.person(self.number("person"))
 
@@ -73,7 +113,7 @@ class PageRequest:
         """The page that the query names. `fetch` takes `limit` and `offset`."""
         number = max(self.number("page", 1), 1)
         items = fetch(limit=size + 1, offset=(number - 1) * size)
-        return Page(items[:size], number, len(items) > size)
+        return Page(items[:size], number, len(items) > size, size)
 
     def url(self, path: str, **query: object) -> str:
         given = urlencode({name: value for name, value in query.items() if value})
@@ -96,7 +136,9 @@ class PageRequest:
             "waiting": len(self.gallery.review(limit=_MOST_COUNTED)) if counting else 0,
             "notice": notice and unquote(notice),
             "error": failure and failure.message,
-            "can_force": failure is not None and failure.code in ("poor_face", "somebody_else"),
+            "can_force": failure is not None and failure.code in _FORCEABLE,
+            "answers_form": self.request.method == "POST",
+            "zone": time.strftime("%Z"),
             "typed": self.form.fields,
         }
         response = HTMLResponse(render(template, common | values))
@@ -128,6 +170,11 @@ class PageRequest:
             return self.gallery.person(name).id
         except NotFoundError:  # renamed or forgotten while the page was being made
             return None
+
+
+def start_of(day: date) -> datetime:
+    """In the server's time zone."""
+    return datetime(day.year, day.month, day.day).astimezone()
 
 
 def whole_number(text: str, what: str) -> int:

@@ -1,4 +1,4 @@
-// Every page works without this file, apart from the webcam.
+// Every page works without this file, apart from the webcam and live updates.
 "use strict";
 
 const HALF_A_YEAR = 182 * 86_400_000;
@@ -9,9 +9,11 @@ function element(tag, properties, ...children) {
   return made;
 }
 
-function showLocalTimes() {
+const parsed = async (response) => new DOMParser().parseFromString(await response.text(), "text/html");
+
+function showLocalTimes(root) {
   const brief = { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" };
-  for (const time of document.querySelectorAll("time")) {
+  for (const time of root.querySelectorAll("time")) {
     const moment = new Date(time.dateTime);
     const recent = Math.abs(Date.now() - moment) < HALF_A_YEAR;
     time.title = time.textContent;
@@ -36,13 +38,12 @@ function suggestNames() {
 }
 
 // A browser empties a file input when it leaves the page, and the server keeps no upload.
-// So a form with photos stays where it is, and takes only the outcome from the answer.
+// Nor does it send a password back. So such a form stays where it is, and takes only the outcome from the answer.
 function submitInPlace(form) {
   const outcome = document.getElementById("outcome");
   const complain = (text) =>
     outcome.replaceChildren(element("p", { className: "notice bad", role: "alert" }, text));
 
-  const parsed = async (response) => new DOMParser().parseFromString(await response.text(), "text/html");
   let loggedOut = false;
 
   async function renewToken() {
@@ -50,10 +51,10 @@ function submitInPlace(form) {
     form.elements.csrf.value = page.querySelector("[name=csrf]").value;
   }
 
-  async function send() {
+  async function send(action) {
     const headers = { "X-In-Place": "1" };
     if (loggedOut) await renewToken();
-    const response = await fetch(form.action, { method: "POST", body: new FormData(form), headers });
+    const response = await fetch(action, { method: "POST", body: new FormData(form), headers });
     if (response.status === 204) return location.assign(response.headers.get("Location"));
     const answer = (await parsed(response)).getElementById("outcome");
     loggedOut = response.redirected || response.status === 403;
@@ -66,13 +67,13 @@ function submitInPlace(form) {
     event.preventDefault();
     if (form.ariaBusy === "true") return;
     form.ariaBusy = "true";
-    await send().catch(() => complain("The server could not be reached, or refused so large an upload."));
+    await send(event.submitter?.getAttribute("formaction") ?? form.action).catch(() => complain("The server could not be reached, or refused so large an upload."));
     form.ariaBusy = "false";
     outcome.focus({ preventScroll: true });
     outcome.firstElementChild?.scrollIntoView({ block: "nearest" });
   });
   // A choice of face, or leave to force, is about the photos that it was given for.
-  form.elements.photo.addEventListener("change", () => outcome.replaceChildren());
+  form.elements.photo?.addEventListener("change", () => outcome.replaceChildren());
 }
 
 function setFiles(input, files) {
@@ -105,7 +106,11 @@ function offerWebcam(box, input) {
     status.textContent = "Browsers give the webcam only to HTTPS or localhost.";
     return;
   }
+  const shots = new WeakSet();
   let taken = 0;
+  input.addEventListener("change", () => {
+    input.form.elements.webcam.value = [...input.files].some((file) => shots.has(file)) ? "1" : "";
+  });
 
   function show(stream) {
     video.srcObject?.getTracks().forEach((track) => track.stop());
@@ -134,17 +139,76 @@ function offerWebcam(box, input) {
     canvas.getContext("2d").drawImage(video, 0, 0);
     canvas.toBlob((blob) => {
       const photo = new File([blob], `webcam-${++taken}.jpg`, { type: blob.type });
+      shots.add(photo);
       setFiles(input, input.multiple ? [...input.files, photo] : [photo]);
       status.textContent = `Took ${photo.name}.`;
     }, "image/jpeg", 0.92);
   };
 }
 
-showLocalTimes();
+// The parts marked data-live are fetched again after each event, and with data-poll by the clock.
+function keepLive(parts) {
+  const address = location.href;
+  let source, stale = false;
+
+  async function refresh() {
+    const response = await fetch(address);
+    if (response.redirected) return location.reload(); // the login has ended
+    if (!response.ok) return;
+    const page = await parsed(response);
+    showLocalTimes(page);
+    for (const part of parts) {
+      const fresh = page.getElementById(part.id);
+      if (!fresh || fresh.innerHTML === part.innerHTML || part.querySelector("details[open]")) continue;
+      const focused = [...part.querySelectorAll("a, button")].indexOf(document.activeElement);
+      part.hidden = fresh.hidden;
+      part.replaceChildren(...fresh.childNodes);
+      part.querySelectorAll("a, button")[focused]?.focus({ preventScroll: true });
+    }
+  }
+
+  // A browser allows a server six connections, so a hidden tab gives its own up.
+  function listen() {
+    source?.close();
+    if (document.hidden) return;
+    source = new EventSource(document.querySelector("main").dataset.events);
+    source.onopen = source.onmessage = source.onerror = () => (stale = true);
+  }
+
+  async function tick(count) {
+    const polled = count % 6 === 0 && parts.some((part) => "poll" in part.dataset);
+    if (!document.hidden && (stale || polled)) {
+      stale = false;
+      await refresh().catch(() => null);
+    }
+    if (count % 20 === 0 && source?.readyState === EventSource.CLOSED) listen();
+    setTimeout(tick, 500, count + 1);
+  }
+
+  document.addEventListener("visibilitychange", listen);
+  listen();
+  tick(1);
+}
+
+function offerCopy(button) {
+  button.hidden = !navigator.clipboard;
+  button.onclick = async () => {
+    await navigator.clipboard.writeText(document.getElementById(button.dataset.copy).textContent);
+    button.textContent = "Copied";
+  };
+}
+
+// A page that answers a form takes the address of its section, so that a reload sends nothing again.
+const ownAddress = document.querySelector("main").dataset.address;
+if (ownAddress) history.replaceState(null, "", ownAddress);
+const liveParts = [...document.querySelectorAll("[data-live]")];
+if (liveParts.length) keepLive(liveParts);
+document.querySelectorAll("[data-copy]").forEach(offerCopy);
+showLocalTimes(document);
 suggestNames();
 document.querySelectorAll("form[data-in-place]").forEach(submitInPlace);
 for (const box of document.querySelectorAll("[data-photos]")) {
-  const input = box.querySelector("input");
+  const input = box.querySelector("[type=file]");
   listChosen(input, box.querySelector(".chosen"));
   offerWebcam(box, input);
 }
