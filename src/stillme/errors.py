@@ -61,6 +61,10 @@ class SourceOffError(ConflictError):
     """A call names a source that is turned off."""
 
 
+class WorseModelError(ConflictError):
+    """Another model would clearly recognise this gallery's people less well."""
+
+
 class SettingsError(StillmeError):
     """A setting is out of range, or differs from the one stored."""
 
@@ -83,6 +87,10 @@ class StorageError(StillmeError):
 
 class EncryptionKeyError(StorageError):
     """The key of an encrypted gallery is missing or wrong."""
+
+
+class DamageError(StorageError):
+    """Stored data is not as it was written."""
 
 
 class UnknownOutcomeError(StorageError):

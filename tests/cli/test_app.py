@@ -13,7 +13,7 @@ from stillme.cli.app import COMMANDS, build_app
 from tests.support.command import records, refusal, run
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "cli.md").read_text("utf-8")
-ELSEWHERE = {"serve", "keys", "webhooks", "watch", "evaluate"}  # on pages of their own
+ELSEWHERE = {"serve", "keys", "sources", "webhooks", "watch", "evaluate"}  # on pages of their own
 BUILT = typer.main.get_command(build_app()).commands
 
 

@@ -1,4 +1,4 @@
-"""STILLME_TEST_KILLS=200 makes this the long run."""
+"""Kills of a process that has been at work for a while, and of one that upgrades the format."""
 
 import contextlib
 import os
@@ -11,8 +11,7 @@ from stillme import Gallery
 from stillme.store import migrations
 from tests.support import crashes
 
-OPERATIONS = [*crashes.WORK, "migrate"]
-KILLS_EACH = -(-int(os.environ.get("STILLME_TEST_KILLS", 15)) // len(OPERATIONS))
+KILLS_EACH = max(2, int(os.environ.get("STILLME_TEST_KILLS", 0)) // 40)
 
 
 def with_regulars(path, crowd):
@@ -62,15 +61,3 @@ def test_a_kill_during_a_migration_leaves_one_format_or_the_other(tmp_path, crow
             with Gallery(path) as gallery, gallery.store.read() as tx:
                 assert migrations.stored_version(tx.connection, "") == "9000"
                 crashes.check_whole(gallery, crashes.REGULARS)
-
-
-@pytest.mark.parametrize("operation", crashes.WORK)
-def test_a_full_disk_is_a_clear_error_that_loses_nothing(tmp_path, crowd, operation):
-    path = with_regulars(tmp_path / "g.db", crowd)
-    with crashes.processes().Pool(1) as pool:
-        acknowledged, error = pool.apply(
-            crashes.work_until_full, (path, operation, tmp_path, 900_000)
-        )
-    assert "disk" in error
-    with Gallery(path) as gallery:
-        crashes.check_whole(gallery, acknowledged)

@@ -1,9 +1,6 @@
 """An error means that nothing changed, wherever the disk fills."""
 
-import resource
 import shutil
-import signal
-from contextlib import contextmanager
 
 import psycopg
 import pytest
@@ -11,18 +8,7 @@ from sqlalchemy import func, select
 
 from stillme import Gallery, errors
 from tests.support.command import run
-
-
-@contextmanager
-def room_for(size):
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    handler = signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-        signal.signal(signal.SIGXFSZ, handler)
+from tests.support.crashes import room_for
 
 
 def state(path):

@@ -6,10 +6,11 @@ import resource
 import shutil
 import signal
 import time
+from contextlib import contextmanager
 
 from sqlalchemy import inspect, text
 
-from stillme import Gallery, StillmeError
+from stillme import Gallery
 from stillme.store import migrations
 from tests.support.galleries import Crowd
 
@@ -32,7 +33,7 @@ REGULARS = [f"regular {n}" for n in range(10)]
 
 def processes():
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload([__name__, "stillme.gallery", "alembic.command"])
+    context.set_forkserver_preload([__name__, "tests.support.operations", "alembic.command"])
     return context
 
 
@@ -84,20 +85,6 @@ def work_until_killed(location, operation, folder, pipe):
         pipe.send(WORK[operation](gallery, crowd, step, folder))
 
 
-def work_until_full(location, operation, folder, room):
-    """A limit on the size of files fails writes at the same places as a full disk does."""
-    gallery, crowd, acknowledged = Gallery(location), Crowd(), []
-    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (room, resource.RLIM_INFINITY))
-    try:
-        for step in range(500):
-            acknowledged += WORK[operation](gallery, crowd, step, folder)
-    except StillmeError as error:
-        resource.setrlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
-        return acknowledged + enrol(gallery, crowd, "after room was made", folder), str(error)
-    return acknowledged, None
-
-
 def share_the_work(location, prefix):
     with Gallery(location) as gallery:
         for name in (f"{prefix} {n}" for n in range(10)):
@@ -130,3 +117,16 @@ def check_whole(gallery, acknowledged):
             assert tx.run(text("PRAGMA integrity_check")).scalar() == "ok"
         if "migrated" in inspect(tx.connection).get_table_names():
             assert tx.run(text("SELECT count(*) FROM migrated")).scalar() == len(people)
+
+
+@contextmanager
+def room_for(size):
+    """A limit on the size of files fails writes at the same places as a full disk does."""
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    handler = signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        signal.signal(signal.SIGXFSZ, handler)

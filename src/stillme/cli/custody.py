@@ -18,7 +18,7 @@ _NewFile = Annotated[str, typer.Argument(metavar="FILE", help="The file to write
 def backup(path: _NewFile, gallery: GalleryOption = None, as_json: JsonOption = False) -> None:
     """Copy the gallery, even while it is in use.
 
-    The copy opens as a gallery itself, with the same key.
+    `restore` goes back to it. It also opens as a gallery itself, with the same key.
     """
     with open_gallery(gallery) as opened:
         opened.backup(path)

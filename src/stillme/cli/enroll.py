@@ -1,6 +1,6 @@
 """`enroll`: one person from photos, or many from a folder, a list or vectors."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -23,8 +23,7 @@ from stillme.cli.values import new_settings, pairs, sample_at, with_folders_open
 from stillme.errors import InputError, UnknownPersonError
 
 if TYPE_CHECKING:
-    from stillme.gallery import Gallery, Sample
-    from stillme.records import Enrolment
+    from stillme.gallery import Gallery
 
 
 def enroll(
@@ -38,6 +37,10 @@ def enroll(
         typer.Option(
             "--from", metavar="PATH", help="A folder of person folders, a CSV list or an .npz."
         ),
+    ] = None,
+    sighting: Annotated[
+        list[int] | None,
+        typer.Option(metavar="ID", help="A face that was seen, in place of a photo."),
     ] = None,
     face: FaceOption = None,
     force: ForceOption = False,
@@ -59,21 +62,30 @@ def enroll(
     """
     settings = new_settings(model, cropped, policy, setting)
     if dataset is not None:
-        if name or detail:
-            raise InputError("--from names the people itself, so it takes no NAME or --detail")
+        if name or detail or sighting:
+            raise InputError(
+                "--from names the people itself, so it takes no NAME, --detail or --sighting"
+            )
         DatasetImport(gallery, settings, face, force, strict, cluster, as_json).run(dataset)
         return
-    if name is None or not photos:
-        raise InputError("give a NAME and at least one PHOTO, or --from a folder or a list")
+    if name is None or bool(photos) == bool(sighting):
+        raise InputError(
+            "give a NAME and at least one PHOTO or else --sighting, or --from a folder or a list"
+        )
     if cluster is not None:
         raise InputError("--cluster goes with --from")
-    samples, details = [*map(sample_at, with_folders_opened(photos))], pairs(detail or [])
-    if (opened := open_if_there(gallery, **settings)) is None:
+    samples, details = [*map(sample_at, with_folders_opened(photos or []))], pairs(detail or [])
+    opened = (open_gallery if sighting else open_if_there)(gallery, **settings)
+    if opened is None:
         with stand_in(**settings) as trial:  # so that a failure leaves no gallery behind
-            _enroll_one(trial, name, samples, face, force, details)
+            trial.enroll(name, *samples, face=face, force=force, details=details)
         opened = open_gallery(gallery, create=True, **settings)
     with opened:
-        done = _enroll_one(opened, name, samples, face, force, details)
+        merged = _with_present_details(opened, name, details)
+        if sighting:
+            done = opened.enroll_sighting(name, *sighting, force=force, details=merged)
+        else:
+            done = opened.enroll(name, *samples, face=face, force=force, details=merged)
     if as_json:
         show_json(person=done.person, faces=done.faces, added=done.added, created=done.created)
     elif done.created:
@@ -84,18 +96,10 @@ def enroll(
         show(f"Nothing to add: that is already enrolled for {done.person}.")
 
 
-def _enroll_one(
-    gallery: "Gallery",
-    name: str,
-    samples: list["Sample"],
-    face: int | None,
-    force: bool,
-    details: dict[str, str],
-) -> "Enrolment":
-    merged = None
-    if details:
-        try:
-            merged = gallery.person(name).details | details
-        except UnknownPersonError:
-            merged = details
-    return gallery.enroll(name, *samples, face=face, force=force, details=merged)
+def _with_present_details(
+    gallery: "Gallery", name: str, details: dict[str, str]
+) -> dict[str, Any] | None:
+    try:
+        return gallery.person(name).details | details if details else None
+    except UnknownPersonError:
+        return details

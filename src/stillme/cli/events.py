@@ -13,6 +13,7 @@ import typer
 from stillme.cli.opening import open_gallery
 from stillme.cli.options import GalleryOption, JsonOption, LimitOption
 from stillme.cli.output import harmless, show_json, show_records, tell
+from stillme.cli.values import moment
 from stillme.errors import InputError
 
 if TYPE_CHECKING:
@@ -20,7 +21,18 @@ if TYPE_CHECKING:
     from stillme.records import Event
 
 _PAGE, _LATEST = 5000, 50
-_COLUMNS = ("id", "at", "kind", "claimed", "person", "accepted", "score", "source", "sighting")
+_COLUMNS = (
+    "id",
+    "at",
+    "kind",
+    "claimed",
+    "person",
+    "accepted",
+    "score",
+    "source",
+    "sighting",
+    "refusal",
+)
 
 
 def events(
@@ -30,6 +42,15 @@ def events(
     limit: LimitOption = None,
     person: Annotated[str | None, typer.Option(metavar="NAME", help="Only theirs.")] = None,
     source: Annotated[str | None, typer.Option(metavar="NAME", help="Only from there.")] = None,
+    since: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Only visits from this day or time on.")
+    ] = None,
+    until: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Only visits before this day or time.")
+    ] = None,
+    accepted: Annotated[
+        bool | None, typer.Option(help="Only those that were, or were not.")
+    ] = None,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV for a spreadsheet.")] = False,
     gallery: GalleryOption = None,
     as_json: JsonOption = False,
@@ -40,8 +61,10 @@ def events(
     """
     if as_csv and as_json:
         raise InputError("choose one of --csv and --json")
+    only: dict[str, Any] = {"name": person, "source": source, "accepted": accepted}
+    only |= {"since": moment(since), "until": moment(until)}
     with open_gallery(gallery) as opened:
-        found = _paged(opened, after or 0, limit, name=person, source=source)
+        found = _paged(opened, after or 0, limit, **only)
         if as_csv:
             _show_csv(found)
         elif as_json:
@@ -51,10 +74,11 @@ def events(
             show_records(list(found), _COLUMNS, False, if_none=f"No event follows {after}.")
         else:
             most = _LATEST if limit is None else limit
-            latest = opened.events(limit=most, name=person, source=source, newest_first=True)
+            latest = opened.events(limit=most, newest_first=True, **only)
             show_records(latest[::-1], _COLUMNS, False, if_none="There are no events.")
             if limit is None and len(latest) == _LATEST:
-                tell(f"These are the latest {_LATEST}; --after 0 lists them all.")
+                total = opened.count_events(**only)
+                tell(f"These are the latest {_LATEST} of {total:,}; --after 0 lists them all.")
 
 
 def _paged(gallery: "Gallery", after: int, limit: int | None, **only: Any) -> Iterator["Event"]:

@@ -1,13 +1,14 @@
-"""`people`, `show`, `rename`, `merge` and `forget`."""
+"""`people`, `show`, `edit`, `rename`, `merge` and `forget`."""
 
 import shlex
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from stillme.cli.opening import open_gallery
 from stillme.cli.options import GalleryOption, JsonOption, LimitOption, PersonArgument, YesOption
 from stillme.cli.output import (
+    cell,
     count,
     require_consent,
     show,
@@ -17,6 +18,11 @@ from stillme.cli.output import (
     show_table,
     tell,
 )
+from stillme.cli.values import moment
+from stillme.errors import InputError
+
+if TYPE_CHECKING:
+    from stillme.records import Person
 
 _RECENT = 10  # sightings
 
@@ -49,6 +55,7 @@ def show_person(
     show(
         f"{person.name}: {count(person.enrolled, 'enrolled face')}, "
         f"{count(person.templates, 'template')} ({person.learned} learned)",
+        *(f"  {term}" for term in _terms(person)),
         *(f"  {key}: {value}" for key, value in person.details.items()),
     )
     if faces:
@@ -63,6 +70,41 @@ def show_person(
             ("sighting", "at", "source", "accepted", "score", "threshold"),
             [(s.id, s.at, s.source, s.accepted, s.score, s.threshold) for s in sightings],
         )
+
+
+def _terms(person: "Person") -> list[str]:
+    said = {
+        "suspended": person.suspended,
+        f"refused from {cell(person.ends_at)}": person.ends_at,
+        f"refused, and to be erased at {cell(person.erase_at)}": person.erase_at,
+        "never announced": not person.announced,
+    }
+    return [words for words, holds in said.items() if holds]
+
+
+def edit(
+    name: PersonArgument,
+    suspended: Annotated[bool | None, typer.Option(help="Refuse them, but erase nothing.")] = None,
+    ends: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Refuse them from then on; none clears it.")
+    ] = None,
+    announced: Annotated[
+        bool | None, typer.Option(help="Whether webhooks and MQTT hear of their visits.")
+    ] = None,
+    gallery: GalleryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Suspend a person, give them an end date, or keep their visits unannounced."""
+    given = {"suspended": suspended, "announced": announced}
+    terms: dict[str, Any] = {term: value for term, value in given.items() if value is not None}
+    if ends is not None:
+        terms["ends_at"] = None if ends.lower() == "none" else moment(ends)
+    if not terms:
+        raise InputError("give something to change; --help lists what can be")
+    with open_gallery(gallery) as opened:
+        person = opened.set_person(name, **terms)
+    said = ", ".join(_terms(person)) or "accepted and announced as usual"
+    show_outcome(f"{person.name}: {said}.", as_json, person)
 
 
 def rename(
@@ -116,5 +158,7 @@ def forget(
         counts = f"{count(found.faces, 'face')} and {count(found.sightings, 'sighting')}"
         require_consent(f"erase {who}, with {counts},", yes)
         opened.forget(*names)
+        for backup in opened.reembed_backups():
+            tell(f"The backup that `reembed` kept may still hold them: delete {backup}")
     for name in names:
         show_outcome(f"Forgot {name}.", as_json, forgotten=name)

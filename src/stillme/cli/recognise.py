@@ -61,7 +61,7 @@ def verify(
     with open_gallery(gallery) as opened:
         match = opened.verify(
             name,
-            visit_in(files, opened) if len(files) > 1 else sample_at(files[0]),
+            visit_in(files, opened, source) if len(files) > 1 else sample_at(files[0]),
             at=moment(at),
             source=source,
             learn=learn,
@@ -104,7 +104,7 @@ def identify(
     with open_gallery(gallery) as opened:
         answers: Iterable[list[Match] | StillmeError]
         if visit:
-            files, answers = photos[:1], [opened.identify(visit_in(files, opened), **asked)]
+            files, answers = photos[:1], [opened.identify(visit_in(files, opened, source), **asked)]
         else:
             answers = _answers(opened, files, cluster, **asked)
         for file, matches in zip(files, answers, strict=True):
@@ -118,7 +118,7 @@ def identify(
                     _show_as_json(file, match)
             else:
                 rows += [
-                    (file, m.person or "(unknown)", m.score, m.threshold, m.box, m.sighting)
+                    (file, m.person or _unnamed(m), m.score, m.threshold, m.box, m.sighting)
                     for m in matches
                 ]
     if rows:
@@ -130,7 +130,9 @@ def identify(
 def _answers(
     gallery: "Gallery", files: list[str], cluster: str | None, **asked: Any
 ) -> Iterator["list[Match] | StillmeError"]:
-    if (len(files) > 1 or cluster is not None) and all(map(is_photo_file, files)):
+    source = asked["source"]
+    whole_picture = source is None or gallery.source_rules(source).region is None
+    if whole_picture and (len(files) > 1 or cluster is not None) and all(map(is_photo_file, files)):
         from stillme.jobs.identifying import identify_all
 
         with progress_bar("Identifying") as report:
@@ -138,10 +140,14 @@ def _answers(
         return
     for file in files:
         try:
-            faces = gallery.faces(sample_at(file))
+            faces = gallery.faces(sample_at(file), source=source)
             yield gallery.identify(faces, **asked)
         except InputError as error:
             yield error
+
+
+def _unnamed(match: "Match") -> str:
+    return "(unknown)" if match.refusal in ("no match", "nobody enrolled") else f"({match.refusal})"
 
 
 def _show_as_json(file: str, match: "Match") -> None:

@@ -35,7 +35,7 @@ def sample_at(path: str) -> "Sample":
     return read_vector(Path(path))
 
 
-def visit_in(paths: list[str], gallery: "Gallery") -> "Visit":
+def visit_in(paths: list[str], gallery: "Gallery", source: str | None) -> "Visit":
     """The files as one visit. Each is read and checked here, so that an error can name it."""
     from stillme.records import Visit
 
@@ -44,7 +44,7 @@ def visit_in(paths: list[str], gallery: "Gallery") -> "Visit":
     frames = []
     for path in paths:
         try:
-            frames.append(faces := gallery.faces(sample_at(path), limit=1))
+            frames.append(faces := gallery.faces(sample_at(path), limit=1, source=source))
             gallery.scores(faces)  # refuses a vector that does not fit this gallery
         except InputError as error:
             raise type(error)(about_file(path, error)) from None

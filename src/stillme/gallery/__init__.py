@@ -1,6 +1,6 @@
 """The one facade. Each part orders the steps of one kind of work; none holds maths or SQL."""
 
-from stillme.gallery.custody import Custody
+from stillme.gallery.checking import Checking
 from stillme.gallery.enrolment import Enrolling
 from stillme.gallery.erasure import Erasing
 from stillme.gallery.learning import Learning
@@ -10,6 +10,7 @@ from stillme.gallery.receivers import Receivers
 from stillme.gallery.recognition import Recognising
 from stillme.gallery.reembedding import Reembedder
 from stillme.gallery.reports import Reporting
+from stillme.gallery.restoring import Restoring
 from stillme.gallery.roster import Roster
 from stillme.gallery.samples import Sample
 from stillme.gallery.sources import Sources
@@ -27,7 +28,8 @@ class Gallery(
     Erasing,
     Reporting,
     Logs,
-    Custody,
+    Restoring,
+    Checking,
     Reembedder,
     Sources,
     Receivers,

@@ -19,7 +19,7 @@ from stillme.policies.protocol import Policy
 from stillme.records import Face, Losses, Settings
 from stillme.store import Header, Store, Transaction, retention
 from stillme.store.clock import DAY
-from stillme.store.database import log
+from stillme.store.damage import log
 from stillme.store.transaction import dump_settings
 from stillme.vision import find_model
 
@@ -167,8 +167,11 @@ class Core:
 
     def _sweep_if_due(self) -> None:
         if not 0 <= time.time() - self._swept_at < _SWEEP_EVERY:
-            with suppress(StorageError):  # a full disk must not stop the gallery being read
-                self.sweep()
+            self._sweep_now()
+
+    def _sweep_now(self) -> None:
+        with suppress(StorageError):  # a full disk must not stop the gallery being read
+            self.sweep()
 
     @contextmanager
     def _read(self) -> Iterator[Transaction]:

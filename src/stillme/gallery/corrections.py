@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from stillme.errors import ConflictError, NotLiveError
+from stillme.errors import ConflictError, DamageError, NotLiveError
 from stillme.gallery.edits import Edits
 from stillme.matching.levels import CosineLevels
 from stillme.records.matches import LIVENESS_REFUSALS
 from stillme.store import Transaction, faces, sightings
+from stillme.store.codec import ADVICE
 from stillme.store.faces import NewFace
 from stillme.store.schema import Standing
 
@@ -65,6 +66,8 @@ def confirm_sighting(
 def reject_face(edits: Edits, face: int, levels: CosineLevels, reason: str) -> None:
     person = faces.owner(edits.tx, face)
     _, holdings = faces.holdings(edits.tx, [person])
+    if face not in holdings.ids:
+        raise DamageError(f"template {face}, or another of that person's, is damaged: {ADVICE}")
     row = holdings.ids.tolist().index(face)
     if holdings.enrolled[row] and holdings.enrolled.sum() == 1:
         raise ConflictError("that is the person's only enrolled face: enrol another first")

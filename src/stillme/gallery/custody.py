@@ -12,7 +12,7 @@ from stillme.gallery.core import Core
 from stillme.gallery.edits import Edits
 from stillme.gallery.setup import Setup
 from stillme.store import Transaction, audit, copying, exports, imports, people, retention
-from stillme.store.database import log
+from stillme.store.damage import log
 from stillme.store.files import File, new_file
 from stillme.store.transaction import dump_settings, moment_or_none
 
@@ -41,7 +41,7 @@ class Custody(Core):
 
     def export(self, path: File, name: str | None = None) -> None:
         """Write the whole gallery, or one person's data, to a file that is not encrypted."""
-        self.sweep()
+        self._sweep_now()
         with new_file(path) as file:
             with self._read() as tx:
                 person = None if name is None else people.require(tx, name)[0]

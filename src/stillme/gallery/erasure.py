@@ -57,6 +57,7 @@ class Erasing(Core):
         """Erase every sighting, and the history with them. Returns how many there were."""
         with self._write() as tx:
             removed = retention.purge(tx)
+            erasures.note_purge(tx)
             audit.add(tx, "purge", before={"sightings": removed})
         self.store.scrub()
         return removed
@@ -84,9 +85,7 @@ def erase_faces(tx: Transaction, setup: Setup, ids: list[int]) -> None:
     sightings.remove(tx, origins)
     erasures.note_faces(tx, ids + copies)
     faces.remove(tx, ids + copies)
-    for person in owners:
-        if not faces.count(tx, person_id=person, origin="enrolled"):
-            faces.remove_all(tx, person)
+    faces.remove_unanchored(tx, owners)
     Edits(tx, setup).choose_again(owners, "a face was removed")
     tx.reload_indexes()
     retention.erase_soon(tx)

@@ -10,7 +10,7 @@ from stillme.gallery.core import Core
 from stillme.gallery.samples import checked_counts
 from stillme.records import Receiver, ReceiverSecrets
 from stillme.records.addresses import BROKER_SCHEMES, WEBHOOK_SCHEMES, checked_url
-from stillme.records.text import clean_name, clean_text, dump_details
+from stillme.records.text import clean_label, clean_name, clean_text, dump_details
 from stillme.store import Transaction, audit, leases, receivers, schema
 
 MAX_RECEIVERS = 100
@@ -38,7 +38,7 @@ class Receivers(Core):
         out stays as it is, and None goes back to the default. It hears of no event from before
         it was added, or from while it was off.
         """
-        name = clean_name(name)
+        name = clean_label(name)
         for unknown in settings.keys() - _DEFAULTS.keys():
             known = ", ".join(_DEFAULTS)
             raise SettingsError(f"a receiver has no {unknown!r}; choose from {known}")

@@ -6,7 +6,7 @@ from datetime import datetime
 
 import numpy as np
 
-from stillme.errors import InputError, NoFaceError, SourceOffError
+from stillme.errors import DamageError, InputError, NoFaceError, SourceOffError
 from stillme.gallery import probes
 from stillme.gallery.answers import NO_RULES, Answer, Request, Seen, decide
 from stillme.gallery.core import Core
@@ -16,7 +16,8 @@ from stillme.matching.protocol import NOBODY
 from stillme.matching.threads import one_thread
 from stillme.records import Face, Floats, Match, Region, Visit
 from stillme.records.text import clean_text
-from stillme.store import Transaction, events, people, retention, sightings
+from stillme.store import Transaction, events, faces, people, retention, sightings
+from stillme.store.codec import ADVICE
 from stillme.vision import FaceReader, judge_liveness
 
 
@@ -196,7 +197,11 @@ def _still_accepted(tx: Transaction, view: GalleryView, request: Request, first:
 def _claimed(tx: Transaction, view: GalleryView, request: Request) -> int | None:
     if request.name is None:
         return None
-    return view.ids_by_name.get(request.name) or people.require(tx, request.name)[0]
+    if (person := view.ids_by_name.get(request.name)) is None:
+        person, name = people.require(tx, request.name)
+        if view.row(person) == NOBODY and faces.count(tx, person_id=person):
+            raise DamageError(f"the stored faces of {name} are damaged: {ADVICE}")
+    return person
 
 
 def _source(source: str | None) -> str:

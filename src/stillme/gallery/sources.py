@@ -10,7 +10,7 @@ from stillme.gallery.core import Core
 from stillme.gallery.index import GalleryView
 from stillme.records import CameraState, Source, SourceRules
 from stillme.records.addresses import CAMERA_SCHEMES, checked_url
-from stillme.records.text import clean_name, name_key
+from stillme.records.text import clean_label, clean_name, name_key
 from stillme.store import Transaction, access, audit, leases, schema, sightings, sources
 from stillme.store.transaction import moment
 
@@ -27,7 +27,7 @@ class Sources(Core):
         It takes `url`, `liveness`, `false_accept_rate`, `region`, `enabled`, `stranger_minutes`
         and `certificate`. What is left out stays as it is, and None goes back to the default.
         """
-        name = clean_name(name)
+        name = clean_label(name)
         for unknown in settings.keys() - _SETTINGS:
             raise SettingsError(f"a source has no {unknown!r}; choose from {', '.join(_SETTINGS)}")
         if settings.get("url") is not None:
@@ -41,7 +41,7 @@ class Sources(Core):
             if row is None and len(sources.by_key(tx)) >= MAX_SOURCES:
                 raise LimitError(f"there are {MAX_SOURCES:,} sources, which is the limit")
             _save(tx, _spelling(tx, name), row, settings)
-        self.sweep()
+        self._sweep_now()
         return self.source(name)
 
     def sources(self) -> list[Source]:
@@ -73,7 +73,7 @@ class Sources(Core):
             leases.remove(tx, schema.sources, row.name)
             sightings.shorten_crops(tx, row.name, 0)
             audit.add(tx, "remove source", row.name, before={"url": row.shown_url})
-        self.sweep()
+        self._sweep_now()
 
     def lease_source(self, name: str, holder: str, state: CameraState | None = None) -> bool:
         """Become or stay the one who watches a camera, for `LEASE_SECONDS`, and say how it is.

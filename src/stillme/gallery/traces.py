@@ -43,7 +43,8 @@ def find(tx: Transaction, ids: Sequence[int], levels: CosineLevels) -> Traces:
         left = theirs.vectors[~np.isin(theirs.ids, copies.ids)]
         more_theirs = _likeness(buffer.vectors[rows], left, levels) > to_forgotten[rows]
         doomed[rows] = False if member in doubles else ~more_theirs
-    return Traces(own, copies.ids.tolist(), buffer.ids[doomed].tolist(), doubles, losers)
+    damaged = sightings.ids_but(tx, buffer.ids)  # they may show anybody
+    return Traces(own, copies.ids.tolist(), buffer.ids[doomed].tolist() + damaged, doubles, losers)
 
 
 def _likeness(probes: Floats, known: Floats, levels: CosineLevels) -> Floats:

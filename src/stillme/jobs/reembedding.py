@@ -15,6 +15,8 @@ def reembed_all(
     *,
     cropped: bool | None = None,
     drop_missing: bool = False,
+    force: bool = False,
+    backup: str | bool = True,
     cluster: str | None = None,
     progress: Progress | None = None,
 ) -> Reembedding:
@@ -23,5 +25,11 @@ def reembed_all(
     with closing(Workers(cluster)) as workers:
         embed = partial(embed_all, cropped=cropped, workers=workers)
         return gallery.reembed(
-            model, cropped=cropped, drop_missing=drop_missing, embed=embed, progress=progress
+            model,
+            cropped=cropped,
+            drop_missing=drop_missing,
+            force=force,
+            backup=backup,
+            embed=embed,
+            progress=progress,
         )

@@ -29,6 +29,13 @@ def clean_name(name: str) -> str:
     return cleaned
 
 
+def clean_label(name: str) -> str:
+    """The name of something that has a URL, which is easily given in its place."""
+    if isinstance(name, str) and "://" in name:
+        raise InputError("give a name before the URL; a name may not be a URL")
+    return clean_name(name)
+
+
 def name_key(name: str) -> str:
     """Equal for two spellings of a name that differ only in case or in invisible marks."""
     if name.isascii():

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date, datetime
+from typing import Literal
 
 from stillme.records.matches import Threshold
 from stillme.records.settings import Settings
@@ -79,3 +80,46 @@ class Reembedding:
     faces: int  # moved to the model
     lost: int  # faces that had no crop
     sightings: int  # erased
+    comparison: "Comparison | None" = None
+    backup: str | None = None  # the file that holds the gallery as it was
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """How the present model and another name stored faces, each from the same enrolled ones."""
+
+    faces: int  # that were tried; 0 if nobody has a second picture
+    named_before: int
+    named_after: int
+    misnamed_before: int
+    misnamed_after: int
+    clear_loss: bool
+
+    def __str__(self) -> str:
+        if not self.faces:
+            return "nobody has a second stored picture, so the models could not be compared"
+        return (
+            f"of {self.faces:,} stored faces, the new model names {self.named_after:,} rightly and "
+            f"{self.misnamed_after:,} wrongly; the present one, {self.named_before:,} and "
+            f"{self.misnamed_before:,}"
+        )
+
+
+DamagedPart = Literal["database", "face", "crop", "sighting", "array", "source", "receiver"]
+
+
+@dataclass(frozen=True)
+class Damage:
+    part: DamagedPart
+    id: int | str | None
+    owner: str | None  # the person, source or receiver
+    detail: str
+
+
+@dataclass(frozen=True)
+class Restoration:
+    taken_at: datetime | None  # unknown for a backup of format 0001
+    people: int
+    forgotten: int  # people in the backup who had been erased since, and stay so
+    revoked: int  # keys, likewise
+    lost: tuple[str, ...]  # people who were enrolled after it was taken

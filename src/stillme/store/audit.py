@@ -87,6 +87,12 @@ def add_each(
     tx.run_each(_ADD, rows)
 
 
+def add_rows(tx: Transaction, rows: Sequence[Any]) -> None:
+    """Entries of another gallery, whose people this one takes over with their ids."""
+    ids = tx.new_ids("entry", len(rows))
+    tx.run_each(_ADD, [dict(row) | {"id": entry} for row, entry in zip(rows, ids, strict=True)])
+
+
 def add_change(
     tx: Transaction, action: str, subject: str | int | None, old: Facts, new: Facts
 ) -> None:

@@ -22,6 +22,7 @@ _SMALLEST_PAGE = 512  # bytes; SQLite would take a file of one byte for an empty
 class Backend(Protocol):
     engine: Engine
     label: str  # for messages: never holds a password
+    file: Path | None
 
     def turn(self, *, write: bool) -> AbstractContextManager[Any]:
         """Held around a transaction by the threads of one process."""
@@ -65,7 +66,8 @@ class Sqlite:
     def __init__(self, location: str, *, create: bool) -> None:
         self.label, self._in_memory = location, location == ":memory:"
         self._path = location if self._in_memory else Path(location).expanduser().absolute()
-        if isinstance(path := self._path, Path):
+        self.file = path = self._path if isinstance(self._path, Path) else None
+        if path is not None:
             if path.is_dir():
                 raise StorageError(f"{location} is a folder, not a gallery")
             if path.exists() and 0 < path.stat().st_size < _SMALLEST_PAGE:

@@ -9,7 +9,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO, Any
 
-from sqlalchemy import Select, bindparam, insert, select, update
+from sqlalchemy import Select, Table, bindparam, insert, select, update
 
 from stillme.store import backends, migrations, retention, schema
 from stillme.store.codec import Codec
@@ -47,6 +47,11 @@ def backup(tx: Transaction, file: IO[bytes], folder: Path | None) -> None:
         shutil.copyfileobj(scratch, file)
 
 
+def resealed(table: Table, row: Any, old: Codec, new: Codec) -> dict[str, Any]:
+    names = schema.sealed_columns(table)
+    return dict(row) | {name: row[name] and new.seal(old.unseal(row[name])) for name in names}
+
+
 def reseal(tx: Transaction, codec: Codec) -> None:
     """Write every sealed value again through another codec."""
     for table in schema.metadata.sorted_tables:
@@ -55,13 +60,9 @@ def reseal(tx: Transaction, codec: Codec) -> None:
         first = select(table.c.id, *table.c[tuple(names)]).order_by(table.c.id).limit(_PAGE)
         change, query = update(table).where(table.c.id == bindparam("row")), first
         while rows := tx.run(query).mappings().all():
-            changes = [
-                {
-                    "row": row["id"],
-                    **{n: row[n] and codec.seal(tx.codec.unseal(row[n])) for n in names},
-                }
-                for row in rows
-            ]
+            changes = [resealed(table, row, tx.codec, codec) for row in rows]
+            for values in changes:
+                values["row"] = values.pop("id")
             tx.run_each(change, changes)
             query = first.where(table.c.id > rows[-1]["id"])
     tx.header.lock = codec.lock

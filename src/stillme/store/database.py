@@ -1,19 +1,20 @@
 """Opening a database, and running transactions on it."""
 
-import logging
+import sqlite3
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
+from pathlib import Path
+from typing import Any
 
-from sqlalchemy import Connection, insert, update
+from sqlalchemy import Connection, insert, select, update
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
-from stillme.errors import NotFoundError, StorageError, UnknownOutcomeError
+from stillme.errors import DamageError, NotFoundError, StorageError, UnknownOutcomeError
 from stillme.store import audit, backends, copying, lineage, migrations, schema
-from stillme.store.codec import Codec, new_codec, open_codec
+from stillme.store.codec import ADVICE, Codec, new_codec, open_codec
+from stillme.store.damage import is_corruption, log
 from stillme.store.transaction import LOCK_HEADER, READ_HEADER, Header, Transaction
-
-log = logging.getLogger("stillme")
 
 _SAVE_HEADER = update(schema.header)
 
@@ -21,20 +22,52 @@ _SAVE_HEADER = update(schema.header)
 class Store:
     """Writers take turns, across threads, processes and servers. Readers never wait."""
 
-    def __init__(self, location: str, key: str, new: Callable[[], Header] | None = None) -> None:
-        """Open a gallery. `new` makes the header of one that does not exist yet."""
+    def __init__(
+        self,
+        location: str,
+        key: str,
+        new: Callable[[], Header] | None = None,
+        *,
+        copy_of: Path | None = None,
+    ) -> None:
+        """Open a gallery. `new` makes the header of one that does not exist yet.
+
+        With `copy_of`, ":memory:" is filled from that file, which is left as it is.
+        """
         self._key, self._closed = key, False
         self._codecs: dict[str, Codec] = {}  # by lock: two are in use while the key changes
         try:
             self._backend = backends.connect(location, create=new is not None)
         except OSError as error:
             raise StorageError(f"cannot open {location}: {error.strerror}") from None
-        self.label = self._backend.label
+        self.label, self.file = self._backend.label, self._backend.file
         try:
+            if copy_of is not None:
+                self._load(copy_of)
             self._prepare(new)
         except BaseException:
             self.close()
             raise
+
+    def _load(self, path: Path) -> None:
+        self.label = str(path)
+        if not path.is_file():
+            raise NotFoundError(f"there is no backup at {path}")
+        with (
+            self._explained(),
+            closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as file,
+            self._backend.engine.connect() as connection,
+        ):
+            memory: Any = connection.connection.driver_connection
+            file.backup(memory)
+            if migrations.stored_version(connection, self.label) is None:
+                raise StorageError(f"{path} is not a stillme gallery")
+            if not connection.scalar(select(schema.header.c.lock)):
+                self._key = ""  # it was taken before the gallery was encrypted
+
+    def copy_of(self, backup: Path, key: str | None) -> "Store":
+        """A backup, in memory. It is opened with this gallery's key unless another is given."""
+        return Store(":memory:", self._key if key is None else key, copy_of=backup)
 
     def _prepare(self, new: Callable[[], Header] | None) -> None:
         with self._begin(write=False) as connection:
@@ -61,11 +94,13 @@ class Store:
             raise StorageError("the gallery is closed")
         try:
             yield
-        except SQLAlchemyError as error:
+        except (SQLAlchemyError, sqlite3.DatabaseError) as error:
             # The first line only: the details that follow may quote a row.
             cause = str(getattr(error, "orig", None) or error).partition("\n")[0]
             if "not a database" in cause:
                 raise StorageError(f"{self.label} is not a stillme gallery") from None
+            if is_corruption(error):
+                raise DamageError(f"{self.label} is damaged ({cause}): {ADVICE}") from None
             if "lock timeout" in cause:
                 cause = "another process has kept it locked for too long"
             raise StorageError(f"cannot use the gallery at {self.label}: {cause}") from None

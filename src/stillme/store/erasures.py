@@ -3,7 +3,7 @@
 An id alone would not do, since a gallery that was put back gives its later ids out again.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import Column, delete, insert, select, update
@@ -12,10 +12,12 @@ from stillme.store.schema import erasures, faces, people
 from stillme.store.transaction import Transaction, batches
 
 Marks = dict[str, int | None]  # to the person whom it was merged into
+LOST = 0  # in place of that person: for somebody whom a restore took away, and nobody erased
+PURGE = "purge"
 _BORN = {"person": people.c.created_at, "face": faces.c.seen_at}
 
 
-def _marks(tx: Transaction, kind: str, ids: Sequence[int] | None = None) -> dict[str, int]:
+def marks_of(tx: Transaction, kind: str, ids: Sequence[int] | None = None) -> dict[str, int]:
     born: Column[Any] = _BORN[kind]
     query = select(born.table.c.id, born)
     parts = [query] if ids is None else [query.where(born.table.c.id.in_(b)) for b in batches(ids)]
@@ -34,20 +36,27 @@ def add(tx: Transaction, marks: Marks) -> None:
 
 def note_people(tx: Transaction, ids: Sequence[int], merged_into: int | None = None) -> None:
     """Before they go. Whoever was merged into them shares their fate."""
-    add(tx, dict.fromkeys(_marks(tx, "person", ids), merged_into))
+    add(tx, dict.fromkeys(marks_of(tx, "person", ids), merged_into))
     for batch in batches(ids):
         earlier = update(erasures).where(erasures.c.merged_into.in_(batch))
         tx.run(earlier.values(merged_into=merged_into))
 
 
 def note_faces(tx: Transaction, ids: Sequence[int]) -> None:
-    add(tx, dict.fromkeys(_marks(tx, "face", ids)))
+    add(tx, dict.fromkeys(marks_of(tx, "face", ids)))
 
 
-def in_force(tx: Transaction) -> set[str]:
-    return set(tx.run(select(erasures.c.mark).where(erasures.c.merged_into.is_(None))).scalars())
+def note_purge(tx: Transaction) -> None:
+    tx.run(delete(erasures).where(erasures.c.mark.startswith(PURGE)))
+    add(tx, {f"{PURGE} {tx.now!r}": None})
 
 
-def found(tx: Transaction, kind: str, marks: Collection[str]) -> Iterable[int]:
-    """The ids of the people or faces here that bear one of these marks."""
-    return [id_ for mark, id_ in _marks(tx, kind).items() if mark in marks]
+def remove_living(tx: Transaction) -> None:
+    """After a restore, for whatever it brought back."""
+    stored = all_marks(tx)
+    for batch in batches([m for kind in _BORN for m in marks_of(tx, kind) if m in stored]):
+        tx.run(delete(erasures).where(erasures.c.mark.in_(batch)))
+
+
+def all_marks(tx: Transaction) -> Marks:
+    return {row.mark: row.merged_into for row in tx.run(select(erasures))}

@@ -2,8 +2,10 @@
 
 import base64
 import json
+import lzma
 import math
 import os
+import struct
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -31,7 +33,10 @@ _SINCE_VERSION = {schema.earlier_reviews: 2} | dict.fromkeys(_ADDED_TO, 3)
 # These belong to the file, not to the gallery.
 _PRIVATE = ("lock", "stamp", "scrub_after", "scrubbed_at", "backup_at")
 _OF_THE_CAMERA = ("url", "shown_url", "holder", "held_until", "connected", "last_frame", "error")
-_DEFAULTS = {"announced": True, "suspended": False}
+_MALFORMED = (
+    *(zipfile.BadZipFile, zlib.error, lzma.LZMAError, struct.error, EOFError),
+    *(RuntimeError, KeyError, TypeError, ValueError, OverflowError),
+)
 _LONGEST_LINE = 2**27  # bytes
 
 
@@ -91,7 +96,7 @@ class Export:
             return
         with self._file.open(f"{table.name}.jsonl") as file:
             lines = iter(lambda: file.readline(_LONGEST_LINE), b"")
-            while batch := [_DEFAULTS | json.loads(line) for line in islice(lines, 500)]:
+            while batch := [people.USUAL_TERMS | json.loads(line) for line in islice(lines, 500)]:
                 yield [{c.name: self._value(tx, c, row) for c in table.c} for row in batch]
 
     def _value(self, tx: Transaction, column: Column[Any], row: dict[str, Any]) -> Any:
@@ -133,6 +138,6 @@ def read(source: File) -> Iterator[Export]:
     except StillmeError:
         raise
     except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError) as error:
+        raise InputError(f"cannot read {path}: {error.strerror or error}") from None
+    except _MALFORMED as error:
         raise InputError(f"{path} is not a whole stillme export: {error}") from None

@@ -1,14 +1,18 @@
 """Rows of people's faces, and their crops."""
 
+import sqlite3
 from collections.abc import Collection, Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 from sqlalchemy import ColumnElement, bindparam, case, delete, exists, func, insert, select, update
+from sqlalchemy.exc import DBAPIError
 
 from stillme.errors import NotFoundError
 from stillme.matching.protocol import NOBODY, Holdings
 from stillme.records import Face, Floats, Integers, Origin, Template
+from stillme.store import damage
 from stillme.store.schema import Standing, crops, faces, people
 from stillme.store.transaction import Transaction, batches, moment
 
@@ -36,6 +40,7 @@ _NUMBERS = np.dtype(  # the columns after the vector
         "formats": ["i8", "i8", "f4", "f4", "f8", "i8", "i8", "i8", "i8"],
     }
 )
+_BUT_THE_VECTOR = tuple(column for column in faces.c if column is not faces.c.vector)  # id first
 _AS_STORED = ("ids", "lengths", "quality", "times", "sighting", "leans_on")
 _OF_PEOPLE = _HOLDINGS.where(faces.c.person_id.in_(bindparam("people", expanding=True)))
 _OF_RANGE = _HOLDINGS.where(faces.c.person_id.between(bindparam("first"), bindparam("last")))
@@ -75,13 +80,10 @@ class Step(NamedTuple):
 
 def holdings(tx: Transaction, ids: Sequence[int]) -> tuple[Integers, Holdings]:
     """The faces of the people with these rising ids, and the ids of those who have any."""
-    numbers, vectors = [np.empty(0, _NUMBERS)], [tx.codec.unpack((), tx.header.length)]
+    numbers, vectors = [np.empty(0, _NUMBERS)], [np.empty((0, tx.header.length or 1), np.float32)]
     for batch in batches(ids, 500):
-        if batch[-1] - batch[0] == len(batch) - 1:
-            rows = tx.tuples(_OF_RANGE, {"first": batch[0], "last": batch[-1]})
-        else:
-            rows = tx.tuples(_OF_PEOPLE, {"people": batch})
-        vectors.append(tx.codec.unpack([row[0] for row in rows], tx.header.length))
+        rows, sound = _usable(tx, _holdings_rows(tx, batch))
+        vectors.append(sound)
         numbers.append(np.fromiter((row[1:] for row in rows), _NUMBERS, len(rows)))
     table = np.concatenate(numbers)
     present, person = np.unique(table["owner"], return_inverse=True)
@@ -93,6 +95,35 @@ def holdings(tx: Transaction, ids: Sequence[int]) -> tuple[Integers, Holdings]:
         enrolled=table["origin"] == 2,
         supervised=table["origin"] >= 1,
     )
+
+
+def _holdings_rows(tx: Transaction, ids: Sequence[int]) -> Sequence[Any]:
+    try:
+        if ids[-1] - ids[0] == len(ids) - 1:
+            return tx.tuples(_OF_RANGE, {"first": ids[0], "last": ids[-1]})
+        return tx.tuples(_OF_PEOPLE, {"people": ids})
+    except (DBAPIError, sqlite3.DatabaseError) as error:
+        if tx.writes or not damage.in_sqlite_page(error):
+            raise
+    if len(ids) == 1:
+        damage.warn(tx, f"the page that holds the faces of person {ids[0]}")
+        return []
+    return [row for person in ids for row in _holdings_rows(tx, [person])]
+
+
+def _usable(tx: Transaction, rows: Sequence[Any]) -> tuple[Sequence[Any], Floats]:
+    """Without damaged faces, or anybody whom that leaves with no template or no enrolled face."""
+    sound, vectors = damage.sound_rows(tx, "face", rows)
+    if len(sound) == len(rows):
+        return rows, vectors
+    table = np.fromiter((row[1:] for row in sound), _NUMBERS, len(sound))
+    owner, sound_ids = table["owner"], set(table["ids"].tolist())
+    harmed = [row[2] for row in rows if row[1] not in sound_ids]
+    able = np.intersect1d(
+        owner[table["standing"] == Standing.TEMPLATE], owner[table["origin"] == 2]
+    )
+    kept = np.isin(owner, able) | ~np.isin(owner, harmed)
+    return list(compress(sound, kept)), vectors[kept]
 
 
 def add(tx: Transaction, new: Sequence[tuple[Step, NewFace]]) -> None:
@@ -129,8 +160,11 @@ def remove(tx: Transaction, ids: Sequence[int]) -> None:
         tx.run(delete(faces).where(faces.c.id.in_(batch)))
 
 
-def remove_all(tx: Transaction, person: int) -> None:
-    tx.run(delete(faces).where(faces.c.person_id == person))
+def remove_unanchored(tx: Transaction, ids: Collection[int]) -> None:
+    """With a person's last enrolled face goes all that they learned."""
+    for person in ids:
+        if not count(tx, person_id=person, origin="enrolled"):
+            tx.run(delete(faces).where(faces.c.person_id == person))
 
 
 def made_from(tx: Transaction, sighting: int) -> "Vectors":
@@ -192,10 +226,10 @@ class Vectors(NamedTuple):
 
 
 def _vectors(tx: Transaction, *conditions: ColumnElement[bool]) -> Vectors:
-    query = select(*faces.c["id", "person_id", "standing", "vector"]).where(*conditions)
-    rows = tx.run(query.order_by(faces.c.id + 0)).all()
-    ids, owners, standings = np.array([row[:3] for row in rows], np.int64).reshape(-1, 3).T
-    return Vectors(ids, owners, standings, tx.codec.unpack((r[3] for r in rows), tx.header.length))
+    query = select(*faces.c["vector", "id", "person_id", "standing"]).where(*conditions)
+    rows, vectors = damage.sound_rows(tx, "face", tx.run(query.order_by(faces.c.id + 0)).all())
+    ids, owners, standings = np.array([row[1:] for row in rows], np.int64).reshape(-1, 3).T
+    return Vectors(ids, owners, standings, vectors)
 
 
 # Spelled out, since SQLite uses a partial index only for its very condition.
@@ -217,11 +251,12 @@ def rejected(tx: Transaction) -> Vectors:
 
 
 def _described(tx: Transaction, query: Any) -> list[Template]:
+    rows, vectors = damage.sound_rows(tx, "face", tx.run(query).all())
     return [
         Template(
             id=row.id,
             person=row.name,
-            vector=tx.codec.unpack([row.vector], tx.header.length)[0],
+            vector=vector,
             origin=row.origin,
             in_use=row.standing == Standing.TEMPLATE,
             quality=row.quality,
@@ -232,7 +267,7 @@ def _described(tx: Transaction, query: Any) -> list[Template]:
             has_crop=row.crop_id is not None,
             leans_on=row.leans_on,
         )
-        for row in tx.run(query)
+        for row, vector in zip(rows, vectors, strict=True)
     ]
 
 
@@ -241,7 +276,7 @@ def describe(
 ) -> list[Template]:
     """The templates and reserve faces whose columns have the values given."""
     query = (
-        select(faces, people.c.name, crops.c.id.label("crop_id"))
+        select(faces.c.vector, *_BUT_THE_VECTOR, people.c.name, crops.c.id.label("crop_id"))
         .select_from(faces.join(people).outerjoin(crops))
         .where(KEPT, *(faces.c[name] == value for name, value in equal.items()))
     )
@@ -261,19 +296,19 @@ def sightings_of(tx: Transaction, ids: Collection[int]) -> dict[int, int | None]
 
 def crop(tx: Transaction, face: int) -> bytes | None:
     stored = tx.run(select(crops.c.crop).where(crops.c.id == face)).scalar()
-    return stored and tx.codec.unseal(stored)
+    return damage.sound_crop(tx, "face", face, stored)
 
 
 def load(tx: Transaction, face: int, origin: Origin) -> NewFace:
     """A copy of a face, to store again under another origin."""
     row = tx.run(select(faces).where(faces.c.id == face)).one()
-    return from_row(tx, row, origin, crop(tx, face), row.sighting_id)
+    vector = np.frombuffer(tx.codec.unseal(row.vector), "<f4")
+    return from_row(row, vector, origin, crop(tx, face), row.sighting_id)
 
 
 def from_row(
-    tx: Transaction, row: Any, origin: Origin, picture: bytes | None, sighting: int | None
+    row: Any, vector: Floats, origin: Origin, picture: bytes | None, sighting: int | None
 ) -> NewFace:
-    (vector,) = tx.codec.unpack([row.vector], tx.header.length)
     return NewFace(
         origin, vector, row.length, row.quality, row.seen_at, picture, row.source, sighting
     )

@@ -7,7 +7,7 @@ from sqlalchemy import delete, insert
 
 from stillme.errors import ConflictError
 from stillme.records.text import clean_name, name_key
-from stillme.store import erasures, faces, leases, people, receivers, schema, sources
+from stillme.store import audit, erasures, faces, leases, people, receivers, schema, sources
 from stillme.store.exports import TABLES, Export
 from stillme.store.transaction import Transaction
 
@@ -15,7 +15,6 @@ _CARRIED = (
     *("settings", "signature", "length", "state", "calibration", "seen_through"),
     *("last_person", "last_face", "last_sighting", "last_event", "last_update"),
 )
-_TERMS = {"announced": True, "suspended": False, "ends_at": None, "erase_at": None}  # as usual
 
 
 def everything(tx: Transaction, export: Export) -> None:
@@ -45,9 +44,7 @@ def _add_records(tx: Transaction, export: Export) -> None:
                 values = sources.as_columns(sources.rules_of(SimpleNamespace(**row)))
                 leases.save(tx, schema.sources, name, values | {"certificate": row["certificate"]})
     for rows in export.rows(tx, schema.audit):
-        ids = tx.new_ids("entry", len(rows))
-        numbered = [row | {"id": entry} for row, entry in zip(rows, ids, strict=True)]
-        tx.run_each(insert(schema.audit), numbered)
+        audit.add_rows(tx, rows)
     for rows in export.rows(tx, schema.erasures):
         erasures.add(tx, {row["mark"]: row["merged_into"] for row in rows})
 
@@ -65,7 +62,7 @@ def newcomers(tx: Transaction, export: Export) -> list[int]:
             added[row["id"]] = person
             if row["details"] != "{}":
                 people.set_details(tx, person, row["details"])
-            if terms := {name: row[name] for name in _TERMS if row[name] != _TERMS[name]}:
+            if terms := people.unusual(row):
                 people.touch(tx, [person], **terms)
 
     face_ids: dict[int, int] = {}

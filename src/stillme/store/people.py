@@ -22,6 +22,7 @@ _CHANGED = (
     .where(people.c.revision > bindparam("since"))
     .order_by(people.c.id + 0)  # `+ 0` keeps SQLite on the index of revisions
 )
+USUAL_TERMS = {"announced": True, "suspended": False, "ends_at": None, "erase_at": None}
 _BARRED = select(*people.c["id", "suspended", "ends_at", "erase_at"]).where(
     people.c.revision > bindparam("since"),
     people.c.suspended | people.c.ends_at.is_not(None) | people.c.erase_at.is_not(None),
@@ -66,6 +67,15 @@ def barred_since(tx: Transaction, revision: int) -> dict[int, float | None]:
         row.id: None if row.suspended or row.erase_at is not None else row.ends_at
         for row in tx.run(_BARRED, {"since": revision})
     }
+
+
+def unusual(row: Any) -> dict[str, Any]:
+    return {name: row[name] for name, usual in USUAL_TERMS.items() if row[name] != usual}
+
+
+def unusual_terms(tx: Transaction) -> dict[int, dict[str, Any]]:
+    rows = tx.run(select(*people.c["id", *USUAL_TERMS])).mappings()
+    return {row["id"]: terms for row in rows if (terms := unusual(row))}
 
 
 def due_for_erasure(tx: Transaction) -> Sequence[int]:

@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection, create_engine, func, make_url, select, text
@@ -40,6 +41,8 @@ _CONNECTION = {  # a database that has vanished from the network is given up, to
 
 
 class Postgres:
+    file: Path | None = None
+
     def __init__(self, location: str) -> None:
         try:
             url = make_url(location)

@@ -194,7 +194,6 @@ sightings = Table(
     Column("crop_until", Double),  # for a stranger's picture that its source keeps for a while
     Column("live", Boolean),
     Column("refusal", Text),
-    Column("coherence", Double),
     _partial("ix_sightings_crop_until", "crop_until", "crop_until IS NOT NULL"),
 )
 

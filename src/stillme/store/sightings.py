@@ -21,7 +21,7 @@ from stillme.errors import ConflictError, NotFoundError
 from stillme.matching.protocol import NOBODY, Columns
 from stillme.records import Integers, Mask, Origin, Sighting
 from stillme.records.matches import LIVENESS_REFUSALS
-from stillme.store import faces, people, schema
+from stillme.store import damage, faces, people, schema
 from stillme.store.clock import DAY
 from stillme.store.schema import sightings
 from stillme.store.transaction import Transaction, batches, moment
@@ -87,7 +87,7 @@ def add(tx: Transaction, rows: list[dict[str, Any]]) -> range:
 def buffer(tx: Transaction, *, vouched_only: bool = False, whole: bool = False) -> Buffer:
     """Unless `whole`, without the faces that were refused for liveness, which teach nothing."""
     query = select(
-        *sightings.c["vector", "source", "id", "length", "quality", "seen_at"],
+        *sightings.c["vector", "id", "source", "length", "quality", "seen_at"],
         UPHELD,
         sightings.c.reviewed,
         sightings.c.learnable & ~_TAKEN,
@@ -102,13 +102,14 @@ def buffer(tx: Transaction, *, vouched_only: bool = False, whole: bool = False) 
         query = query.where(_VOUCHED)
     if not whole:
         query = query.where(_PASSED_LIVENESS)
-    rows = tx.run(query.where(_current(tx)).order_by(sightings.c.id)).all()
-    stored, sources, *others = zip(*rows, strict=True) if rows else [()] * 14
-    ids, lengths, quality, times, accepted, reviewed, learnable = np.array(others[:7], np.float64)
-    nearest, claimed, vouched, held, subjects = np.array(others[7:], np.int64)
+    stored = tx.run(query.where(_current(tx)).order_by(sightings.c.id)).all()
+    rows, vectors = damage.sound_rows(tx, "sighting", stored)
+    _, ids, sources, *others = zip(*rows, strict=True) if rows else [()] * 14
+    lengths, quality, times, accepted, reviewed, learnable = np.array(others[:6], np.float64)
+    nearest, claimed, vouched, held, subjects = np.array(others[6:], np.int64)
     return Buffer(
-        ids=ids.astype(np.int64),
-        vectors=tx.codec.unpack(stored, tx.header.length),
+        ids=np.array(ids, np.int64),
+        vectors=vectors,
         lengths=lengths.astype(np.float32),
         quality=quality.astype(np.float32),
         times=times,
@@ -142,13 +143,15 @@ def row_of(tx: Transaction, sighting: int) -> Any:
 
 
 def as_faces(tx: Transaction, ids: Sequence[int], origin: Origin) -> dict[int, faces.NewFace]:
-    query = select(sightings, has_crop(tx).label("has_crop")).where(_current(tx))
+    columns = sightings.c["vector", "id", "length", "quality", "seen_at", "source"]
+    query = select(*columns, case((has_crop(tx), sightings.c.crop)).label("crop"))
+    query = query.where(_current(tx))
+    stored = [row for part in batches(ids) for row in tx.run(query.where(sightings.c.id.in_(part)))]
     return {
         row.id: faces.from_row(
-            tx, row, origin, tx.codec.unseal(row.crop) if row.has_crop else None, row.id
+            row, vector, origin, damage.sound_crop(tx, "sighting", row.id, row.crop), row.id
         )
-        for batch in batches(ids)
-        for row in tx.run(query.where(sightings.c.id.in_(batch)))
+        for row, vector in zip(*damage.sound_rows(tx, "sighting", stored), strict=True)
     }
 
 
@@ -194,6 +197,19 @@ def linked_to(tx: Transaction, person_ids: Sequence[int]) -> list[int]:
             )
         ).scalars()
     ]
+
+
+def ids_but(tx: Transaction, known: Integers) -> list[int]:
+    return sorted(
+        set(tx.run(select(sightings.c.id).where(_current(tx))).scalars()) - set(known.tolist())
+    )
+
+
+def pictured(tx: Transaction, person: int, limit: int) -> Sequence[int]:
+    """The newest sightings with a crop that count as this person, and did not become a face."""
+    theirs = SUBJECT.in_([person]) & (UPHELD | sightings.c.confirmed_id.is_not(None))
+    query = select(sightings.c.id).where(theirs, has_crop(tx), sightings.c.learnable, ~_TAKEN)
+    return tx.run(query.order_by(sightings.c.id.desc()).limit(limit)).scalars().all()
 
 
 def remove_crops(tx: Transaction, *, strangers_only: bool = False) -> None:

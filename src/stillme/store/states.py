@@ -10,6 +10,7 @@ from sqlalchemy import delete, insert, select, update
 
 from stillme.errors import PolicyError
 from stillme.matching.protocol import State
+from stillme.store import damage
 from stillme.store.schema import arrays, updates
 from stillme.store.transaction import Transaction, batches
 
@@ -22,7 +23,10 @@ def load(tx: Transaction, slot: Slot) -> State:
     if not digests:
         return {}
     rows = tx.run(select(arrays).where(arrays.c.id.in_(digests.values())))
-    stored = {digest: tx.codec.unseal(content) for digest, content in rows}
+    stored = {digest: plain for digest, content in rows if (plain := tx.codec.sound(content))}
+    if stored.keys() != set(digests.values()):  # as in a new gallery, which is on the strict side
+        damage.warn(tx, "the calibration" if slot == "calibration" else "the policy's state")
+        return {}
     return {name: np.load(io.BytesIO(stored[digest])) for name, digest in digests.items()}
 
 

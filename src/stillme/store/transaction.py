@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from sqlalchemy import Connection, CursorResult, Executable, select
 
+from stillme.errors import DamageError
 from stillme.records import Settings
 from stillme.store import schema
 from stillme.store.clock import Clock
@@ -110,7 +111,12 @@ class Transaction:
 
 @lru_cache(maxsize=16)
 def _parse_settings(stored: str) -> Settings:
-    return Settings(**json.loads(stored))
+    try:
+        return Settings(**json.loads(stored))
+    except (TypeError, ValueError) as error:
+        raise DamageError(
+            f"the gallery's settings are damaged ({error}): restore a backup"
+        ) from None
 
 
 def dump_settings(settings: Settings) -> str:

@@ -1,8 +1,10 @@
-"""Sources, receivers, liveness, suspension, and the records of changes and erasures."""
+"""Sources, receivers, liveness, suspension, checksums, and records of changes and erasures."""
 
 import secrets
+import zlib
 from typing import Any
 
+import numpy as np
 import sqlalchemy as sa
 from alembic import op
 
@@ -28,7 +30,31 @@ def _leased_table(name: str, required: dict[str, Any], optional: dict[str, Any])
     op.create_table(name, *_columns(required, optional), name_key)
 
 
+def _with_checksum(column: str, plain: bytes) -> bytes:
+    """A vector that is plainly damaged already gets a wrong one."""
+    checksum = zlib.crc32(plain)
+    if column == "vector":
+        with np.errstate(all="ignore"):
+            squares = np.square(np.frombuffer(plain, "<f4", len(plain) // 4)).sum()
+        checksum ^= not abs(squares - 1) < 0.001
+    return plain + checksum.to_bytes(4, "little")
+
+
+def _add_checksums(table_name: str, name: str) -> None:
+    table, connection = sa.table(table_name, sa.column("id"), sa.column(name)), op.get_bind()
+    first = sa.select(table).where(table.c[name].is_not(None)).order_by(table.c.id).limit(500)
+    change, query = sa.update(table).where(table.c.id == sa.bindparam("row")), first
+    while rows := connection.execute(query).all():
+        connection.execute(change, [{"row": i, name: _with_checksum(name, v)} for i, v in rows])
+        query = first.where(table.c.id > rows[-1].id)
+
+
 def upgrade() -> None:
+    if not op.get_bind().scalar(sa.text("SELECT lock FROM stillme_gallery")):
+        for table in ("faces", "staged_vectors", "sightings"):
+            _add_checksums(table, "vector")
+        for table, name in (("crops", "crop"), ("sightings", "crop"), ("arrays", "content")):
+            _add_checksums(table, name)
     for table, name, kind, default in (
         ("stillme_gallery", "last_entry", sa.BigInteger, "0"),
         ("stillme_gallery", "uid", sa.Text, ""),
@@ -40,7 +66,6 @@ def upgrade() -> None:
         ("sightings", "crop_until", sa.Double, None),
         ("sightings", "live", sa.Boolean, None),
         ("sightings", "refusal", sa.Text, None),
-        ("sightings", "coherence", sa.Double, None),
         ("events", "live", sa.Boolean, None),
         ("events", "refusal", sa.Text, None),
         ("access_keys", "last_used_at", sa.Double, None),
