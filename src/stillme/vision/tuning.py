@@ -60,10 +60,11 @@ USUAL_DETAIL = (0.65, 1.12)  # LFW's median, across a face and down it
 
 # Liveness, measured on NUAA's live and printed frames, and on LFW, as they are and made poorer.
 SURROUNDINGS = 2.7  # faces across the picture that the model was trained on
-LEAST_SURROUNDINGS = 1.4  # faces across; a tighter crop is not judged
+LEAST_SURROUNDINGS = 1.25  # faces across; at 1.2, one print in eight is taken for live
 TINY = 28  # pixels; a smaller face is not judged
 LEAST_COLOUR = 2.0  # grey levels of variation in a second hue; NUAA's dimmest live frames have 3.5
-LIVE = -3.5  # log odds above which a face is live; NUAA's live frames lie above, its prints below
-# By a face's size in pixels, the log odds at or below which it is not live. A cheap camera's noise
-# and blocks look like a print's: they take 22% of LFW under -3.5, and 2% under -10.4.
-NOT_LIVE = ((75, 110), (-10.4, LIVE))
+LIVE = -1.4  # log odds above which a face is live; NUAA's live frames are, and 0.1% of its prints
+# By a face's size in pixels, the log odds at or below which it is not live; between the two it is
+# in doubt. 0.5% of large prints lie above -4.6. A cheap camera's noise and blocks look like a
+# print's: they take 13% of LFW under -4.6, and 2% under -10.4.
+NOT_LIVE = ((75, 110), (-10.4, -4.6))
