@@ -1,5 +1,17 @@
 """Every error that stillme raises on purpose."""
 
+from typing import Literal, NamedTuple, Self
+
+ObjectionKind = Literal["poor", "somebody else", "not live"]
+
+
+class Objection(NamedTuple):
+    """A reason not to enrol a sample, which may be waived."""
+
+    sample: int  # from 1
+    kind: ObjectionKind
+    reason: str
+
 
 class StillmeError(Exception):
     """The base of the tree. The message names the cause and is fit to show to a user."""
@@ -7,6 +19,20 @@ class StillmeError(Exception):
 
 class InputError(StillmeError):
     """A value that the caller gave cannot be used."""
+
+    sample: int | None = None  # from 1, where it is about one of a call's samples
+    _reason: str | None = None
+
+    @property
+    def reason(self) -> str:
+        """The message, without the label that says which sample it is about."""
+        return self._reason or str(self)
+
+    def about(self, sample: int, label: str) -> Self:
+        """The same error, for that sample. An empty label adds nothing to the message."""
+        error = type(self)(f"{label}: {self}" if label else str(self))
+        error.sample, error._reason = sample, self.reason
+        return error
 
 
 class PhotoError(InputError):
@@ -23,6 +49,8 @@ class VectorError(InputError):
 
 class EnrolmentError(InputError):
     """A sample cannot be enrolled."""
+
+    objections: tuple[Objection, ...] = ()  # to every sample of the call, this one first
 
 
 class NoFaceError(EnrolmentError):
@@ -67,6 +95,15 @@ class WorseModelError(ConflictError):
 
 class SettingsError(StillmeError):
     """A setting is out of range, or differs from the one stored."""
+
+    setting: str | None = None  # these two are set for a value that the setting cannot take
+    fault: str | None = None
+
+    @classmethod
+    def of(cls, setting: str, fault: str) -> Self:
+        error = cls(f"{setting} {fault}")
+        error.setting, error.fault = setting, fault
+        return error
 
 
 class LooseThresholdError(SettingsError):

@@ -99,3 +99,13 @@ def test_the_summary_states_the_lighter_check_of_a_large_gallery(crowd, monkeypa
     assert "exact copies" not in run("enroll", "--from", "three.npz").out
     monkeypatch.setattr("stillme.jobs.importing.FULLY_COMPARED", 2)
     assert "exact copies" in run("enroll", "--from", "three.npz").out
+
+
+def test_a_lists_other_columns_are_details_and_an_id_tells_namesakes_apart(tree):
+    listed = "path,name,ID,team,note\n1.pgm,Jo,17,Ops,a\n2.pgm,Jo,42,,\n3.pgm,Jo,17,,b\n"
+    folder = tree({"1.pgm": (1, 1), "2.pgm": (2, 1), "3.pgm": (1, 3), "list.csv": listed.encode()})
+    run("enroll", "--from", folder / "list.csv")
+    assert [(p["name"], p["enrolled"], p["details"]) for p in records("people")] == [
+        ("Jo (17)", 2, {"ID": "17", "team": "Ops"}),
+        ("Jo (42)", 1, {"ID": "42"}),
+    ]

@@ -40,3 +40,14 @@ def test_enrol_from_a_sighting_then_suspend(vector):
     assert [event["refusal"] for event in refused] == ["no match", "suspended", "ended"]
     assert records("events", "--until", "2020-01-01") == []
     assert [e["action"] for e in records("audit", "--person", "Bo")][-1] == "enrol"
+
+
+def test_attendance_lists_who_did_not_come(vector):
+    run("enroll", "=Bo", vector("Bo"))
+    run("identify", vector("Ada"), "--at", "2026-02-01T08:30")
+    assert [(r["person"], r["visits"]) for r in records("attendance", "2026-02-01")] == [
+        ("=Bo", 0),
+        ("Ada", 1),
+    ]
+    assert "'=Bo,2,0,," in run("attendance", "--csv").out
+    assert "do not look like" in run("merge", "=Bo", "Ada").err

@@ -1,3 +1,6 @@
+from dataclasses import replace
+
+import numpy as np
 import pytest
 
 from stillme import Gallery, Visit, errors
@@ -63,3 +66,12 @@ def test_a_missing_model_is_an_error_and_never_a_pass(door, orl, tmp_path, monke
     with pytest.raises(errors.ModelError):
         door.verify("Ada", live_photo(orl(1, 3)), from_camera=True)
     assert door.events() == []
+
+
+def test_a_face_that_the_model_doubts_passes_but_is_not_learned(door, orl):
+    (face,) = door.faces(live_photo(orl(1, 3)))
+    doubted = replace(face, surroundings=np.full((80, 80, 3), (0, 0, 12), np.uint8))
+    matches = [door.verify("Ada", each, from_camera=True) for each in (face, doubted)]
+    assert [(bool(match), match.live) for match in matches] == [(True, True), (True, None)]
+    with door.store.read() as tx:
+        assert sightings.buffer(tx).learnable.tolist() == [True, False]

@@ -22,6 +22,7 @@ def make_backup(folder):
             gallery.enroll(name, crowd.face(name), crowd.face(name))
         crowd.visit(gallery, *PEOPLE, times=4, source="door")
         gallery.update()
+        gallery.confirm(1, "Ada")
         crowd.visit(gallery, *PEOPLE, "courier", source="door")  # sightings 13 to 16
         gallery.set_source("door", url="rtsp://admin:secret@door.invalid/")
         gallery.set_receiver("hook", url="https://hook.invalid/", secret="signing")
@@ -65,6 +66,7 @@ OPERATIONS = {
     "dismiss": lambda g, f: g.dismiss([16]),
     "reset": lambda g, f: g.reset("Ada"),
     "undo": lambda g, f: g.undo(),
+    "retract": lambda g, f: g.retract(2),
     "rename": lambda g, f: g.rename("Ada", "Ada L", details={"badge": 1}),
     "set_details": lambda g, f: g.set_details("Ada", {"badge": 1}),
     "set_person": lambda g, f: g.set_person("Ada", suspended=True),

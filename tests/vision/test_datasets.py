@@ -189,3 +189,9 @@ def test_a_cut_file_of_vectors_is_explained(tmp_path):
     path.write_bytes(path.read_bytes()[:5000])
     with pytest.raises(InputError, match="damaged"):
         read_dataset(path)
+
+
+def test_an_id_that_numbers_the_photos_splits_nobody(tmp_path):
+    (path := tmp_path / "list.csv").write_text("id,path,name\n1,a,Ada\n2,b,Ada\n3,c,Bo\n4,d,Bo")
+    dataset = read_dataset(path)
+    assert (dataset.names, dataset.details) == (["Ada", "Ada", "Bo", "Bo"], {})

@@ -1,5 +1,6 @@
 """`enroll`: one person from photos, or many from a folder, a list or vectors."""
 
+import shlex
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -18,7 +19,7 @@ from stillme.cli.options import (
     SetOption,
     StrictOption,
 )
-from stillme.cli.output import count, show, show_json
+from stillme.cli.output import count, show, show_json, tell
 from stillme.cli.values import new_settings, pairs, sample_at, with_folders_opened
 from stillme.errors import InputError, UnknownPersonError
 
@@ -86,6 +87,9 @@ def enroll(
             done = opened.enroll_sighting(name, *sighting, force=force, details=merged)
         else:
             done = opened.enroll(name, *samples, face=face, force=force, details=merged)
+    if done.resembles:
+        merging = shlex.join(["stillme", "merge", done.person, done.resembles])
+        tell(f"This face seems to be {done.resembles}'s. If they are one person: {merging}")
     if as_json:
         show_json(person=done.person, faces=done.faces, added=done.added, created=done.created)
     elif done.created:

@@ -1,4 +1,4 @@
-"""`events`: the feed of decisions."""
+"""`events` and `attendance`: who came, and when."""
 
 import csv
 import io
@@ -33,6 +33,8 @@ _COLUMNS = (
     "sighting",
     "refusal",
 )
+_Csv = Annotated[bool, typer.Option("--csv", help="Print CSV for a spreadsheet.")]
+_Source = Annotated[str | None, typer.Option(metavar="NAME", help="Only from there.")]
 
 
 def events(
@@ -41,7 +43,7 @@ def events(
     ] = None,
     limit: LimitOption = None,
     person: Annotated[str | None, typer.Option(metavar="NAME", help="Only theirs.")] = None,
-    source: Annotated[str | None, typer.Option(metavar="NAME", help="Only from there.")] = None,
+    source: _Source = None,
     since: Annotated[
         str | None, typer.Option(metavar="TIME", help="Only visits from this day or time on.")
     ] = None,
@@ -51,7 +53,7 @@ def events(
     accepted: Annotated[
         bool | None, typer.Option(help="Only those that were, or were not.")
     ] = None,
-    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV for a spreadsheet.")] = False,
+    as_csv: _Csv = False,
     gallery: GalleryOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -59,14 +61,15 @@ def events(
 
     Without --after, the table has only the latest; --csv and --json have them all.
     """
-    if as_csv and as_json:
-        raise InputError("choose one of --csv and --json")
+    from stillme.records import Event
+
+    _require_one_format(as_csv, as_json)
     only: dict[str, Any] = {"name": person, "source": source, "accepted": accepted}
     only |= {"since": moment(since), "until": moment(until)}
     with open_gallery(gallery) as opened:
         found = _paged(opened, after or 0, limit, **only)
         if as_csv:
-            _show_csv(found)
+            _show_csv(found, Event)
         elif as_json:
             for event in found:
                 show_json(event)
@@ -81,6 +84,33 @@ def events(
                 tell(f"These are the latest {_LATEST} of {total:,}; --after 0 lists them all.")
 
 
+def attendance(
+    day: Annotated[
+        str | None, typer.Argument(metavar="DAY", help="Such as 2024-02-01. Default: today.")
+    ] = None,
+    source: _Source = None,
+    as_csv: _Csv = False,
+    gallery: GalleryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List each person's first and last visit of a day, and who did not come."""
+    from stillme.records import Attendance
+
+    _require_one_format(as_csv, as_json)
+    with open_gallery(gallery) as opened:
+        found = opened.attendance((moment(day) or datetime.now()).date(), source=source)
+    if as_csv:
+        _show_csv(iter(found), Attendance)
+    else:
+        columns = ("person", "visits", "first", "last")
+        show_records(found, columns, as_json, if_none="Nobody is enrolled.")
+
+
+def _require_one_format(as_csv: bool, as_json: bool) -> None:
+    if as_csv and as_json:
+        raise InputError("choose one of --csv and --json")
+
+
 def _paged(gallery: "Gallery", after: int, limit: int | None, **only: Any) -> Iterator["Event"]:
     left = sys.maxsize if limit is None else limit
     while page := gallery.events(after, limit=min(left, _PAGE), **only):
@@ -88,8 +118,7 @@ def _paged(gallery: "Gallery", after: int, limit: int | None, **only: Any) -> It
         after, left = page[-1].id, left - len(page)
 
 
-def _show_csv(found: Iterator["Event"]) -> None:
-    from stillme.records import Event
+def _show_csv(found: Iterator[Any], record: Any) -> None:
     from stillme.records.text import spreadsheet_text
 
     def as_cell(value: Any) -> Any:
@@ -102,8 +131,8 @@ def _show_csv(found: Iterator["Event"]) -> None:
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")
-    columns = [field.name for field in fields(Event)]
+    columns = [field.name for field in fields(record)]
     writer = csv.writer(sys.stdout)
     writer.writerow(columns)
-    writer.writerows([as_cell(getattr(event, column)) for column in columns] for event in found)
+    writer.writerows([as_cell(getattr(row, column)) for column in columns] for row in found)
     sys.stdout.flush()

@@ -62,6 +62,17 @@ def undo(
     _show_update(undone, as_json, f"Undid {undone.kind} {undone.id}")
 
 
+def retract(
+    change: Annotated[int, typer.Argument(metavar="ID", help="A confirm or reject in `history`.")],
+    gallery: GalleryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Reverse a confirm or reject, whatever updates have run since."""
+    with open_gallery(gallery) as opened:
+        undone = opened.retract(change)
+    _show_update(undone, as_json, f"Undid {undone.kind} {undone.id}")
+
+
 def review(
     limit: LimitOption = 20, gallery: GalleryOption = None, as_json: JsonOption = False
 ) -> None:

@@ -1,6 +1,7 @@
 """`people`, `show`, `edit`, `rename`, `merge` and `forget`."""
 
 import shlex
+import sys
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -124,12 +125,18 @@ def rename(
 def merge(
     name: Annotated[str, typer.Argument(metavar="NAME", help="The name that goes.")],
     into: Annotated[str, typer.Argument(metavar="INTO", help="The name that stays.")],
+    yes: YesOption = False,
     gallery: GalleryOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Join two names that are one person."""
     with open_gallery(gallery) as opened:
         gone, kept = opened.person(name).name, opened.person(into).name
+        if opened.seem_different(name, into):
+            tell(
+                f"{gone} and {kept} do not look like one person; each would be accepted as {kept}."
+            )
+            require_consent("merge them", yes or not sys.stdin.isatty())
         opened.merge(name, into)
     show_outcome(f"Merged {gone} into {kept}.", as_json, person=kept, merged=gone)
 

@@ -184,6 +184,10 @@ def _sighting(
     unambiguous: bool,
 ) -> dict[str, Any]:
     face, seconds = probe.face, _crop_seconds(view, request, match) if probe.face.crop else 0
+    # The model looked at it, and could not tell.
+    in_doubt = (
+        request.rules.liveness != "off" and match.live is None and face.surroundings is not None
+    )
     return {
         "seen_at": request.at,
         "source": request.source,
@@ -193,6 +197,7 @@ def _sighting(
         "accepted_without_learning": None,
         "learnable": unambiguous
         and probe.one_person
+        and not in_doubt
         and face.quality >= LEARNABLE_QUALITY
         and match.refusal not in (*LIVENESS_REFUSALS, "suspended", "ended"),
         "score": match.score,

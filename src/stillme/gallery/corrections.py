@@ -23,12 +23,11 @@ def find_sighting(tx: Transaction, sighting: int) -> NewFace:
     raise sightings.missing(sighting)
 
 
-def refuse_spoof(tx: Transaction, sighting: int) -> None:
+def spoof_error(tx: Transaction, sighting: int) -> NotLiveError | None:
     row = sightings.row_of(tx, sighting)
-    if row is not None and row.refusal in LIVENESS_REFUSALS:
-        raise NotLiveError(
-            f"sighting {sighting} was refused by the liveness check; force it if it is a live face"
-        )
+    if row is None or row.refusal not in LIVENESS_REFUSALS:
+        return None
+    return NotLiveError("the liveness check refused this face; force it if it is a live one")
 
 
 def confirm_sighting(

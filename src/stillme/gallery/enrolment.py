@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
@@ -11,17 +11,20 @@ from stillme.errors import (
     InputError,
     LimitError,
     NoFaceError,
+    ObjectionKind,
     PoorFaceError,
     SeveralFacesError,
+    SomebodyElseError,
     StillmeError,
     VectorError,
 )
 from stillme.gallery.core import Core
-from stillme.gallery.corrections import refuse_spoof
+from stillme.gallery.corrections import spoof_error
 from stillme.gallery.edits import Edits
+from stillme.gallery.objections import Objections
 from stillme.gallery.roster import replace_details
 from stillme.gallery.samples import Sample, checked_id, faces_in, normalised, split_vectors
-from stillme.gallery.screening import MAX_ENROLLED, Applicant, by_name, screen
+from stillme.gallery.screening import FORCE, MAX_ENROLLED, Applicant, by_name, lookalike, screen
 from stillme.gallery.setup import Setup
 from stillme.matching.protocol import NOBODY
 from stillme.records import Enrolment, Face
@@ -41,12 +44,14 @@ class Enrolling(Core):
         *samples: Sample,
         face: int | None = None,
         force: bool = False,
+        waive: Collection[ObjectionKind] = (),
         details: Mapping[str, Any] | None = None,
     ) -> Enrolment:
         """Add a person, or more faces to one. All or nothing; a face already held adds nothing.
 
         `face` picks one of several in a photo, from 1 for the largest. `force` enrols a face
-        that is poor, or that seems to be somebody else's.
+        that is poor, or that seems to be somebody else's. `waive` takes only some kinds of
+        the `objections` that a refusal lists.
         """
         name, dumped = clean_name(name), None if details is None else dump_details(details)
         samples = tuple(row for sample in samples for row in split_vectors(sample))
@@ -56,76 +61,110 @@ class Enrolling(Core):
             raise LimitError(f"{len(samples):,} faces were given; the limit is {MAX_ENROLLED}")
         setup, applicants = self._current_setup(), []
         labels = [_label(sample, n, len(samples)) for n, sample in enumerate(samples, 1)]
-        for sample, label in zip(samples, labels, strict=True):
+        for number, (sample, label) in enumerate(zip(samples, labels, strict=True), 1):
             try:
-                found = faces_in(sample, setup.reader)
-                applicants.append(_applicant(name, choose_face(found, face, force), setup))
+                chosen = choose_face(faces_in(sample, setup.reader), face, force=True)
+                applicants.append(_applicant(name, chosen, setup))
             except InputError as error:
-                if label.removesuffix(": ") in str(error):  # vision names a path itself
-                    raise
-                raise type(error)(f"{label}{error}") from None
+                named = label in str(error)  # vision names a path itself
+                raise error.about(number, "" if named else label) from None
+        objections = Objections(labels, force, waive)
+        for number, applicant in enumerate(applicants, 1):
+            if applicant.face.flaw:
+                objections.add(number, _poor(applicant.face))
         with self._write() as tx:
-            return self._enroll_one(tx, setup, applicants, labels, force, dumped)
+            return self._enroll_one(tx, setup, applicants, objections, dumped)
 
     def enroll_sighting(
-        self, name: str, *ids: int, force: bool = False, details: Mapping[str, Any] | None = None
+        self,
+        name: str,
+        *ids: int,
+        force: bool = False,
+        waive: Collection[ObjectionKind] = (),
+        details: Mapping[str, Any] | None = None,
     ) -> Enrolment:
         """Enrol the faces of sightings, which then count as that person's and not as unknown.
 
-        `force` also takes a face that was refused for liveness.
+        It also objects to a face that was refused for liveness, and to a new name for a face that
+        seems to be a member's.
         """
         name, dumped = clean_name(name), None if details is None else dump_details(details)
         if not 1 <= len(ids) <= MAX_ENROLLED:
             raise EnrolmentError(f"give from 1 to {MAX_ENROLLED} sightings, not {len(ids):,}")
         checked = [checked_id(sighting, "sighting") for sighting in ids]
+        objections = Objections([f"sighting {sighting}" for sighting in checked], force, waive)
         with self._write() as tx:
             setup, stored = self._setup_in(tx), sightings.as_faces(tx, checked, "enrolled")
-            for sighting in checked:
+            for number, sighting in enumerate(checked, 1):
                 if sighting not in stored:
                     raise sightings.missing(sighting)
-                if not force:
-                    refuse_spoof(tx, sighting)
+                if error := spoof_error(tx, sighting):
+                    objections.add(number, error)
             applicants = [_applicant(name, stored[s].as_face(), setup) for s in checked]
-            labels = [f"sighting {sighting}: " for sighting in checked]
-            done = self._enroll_one(tx, setup, applicants, labels, force, dumped)
+            if member := self._lookalike_of_newcomer(tx, applicants):
+                objections.add(1, SomebodyElseError(f"it seems to show {member}; {FORCE}"))
+            done = self._enroll_one(tx, setup, applicants, objections, dumped)
             ruling = {"confirmed_id": applicants[0].person, "rejected": None, "reviewed": True}
             reviews.change_for_good(tx, checked, reviews.SETTLED | ruling | {"learnable": False})
             return done
+
+    def lookalike(self, *samples: Sample) -> str | None:
+        """The member whom these faces of one person seem to show, if any does."""
+        reader = self._current_setup().reader
+        found = [face for sample in samples for face in faces_in(sample, reader, 1)]
+        with self._read() as tx:
+            view = self._view(tx)
+        return lookalike(view, [normalised(face.vector, view.length)[0] for face in found])
+
+    def _lookalike_of_newcomer(self, tx: Transaction, applicants: list[Applicant]) -> str | None:
+        if people.find(tx, [applicants[0].key]):
+            return None
+        fitting = [a.vector for a in applicants if len(a.vector) == tx.header.length]
+        return lookalike(self._view(tx), fitting)
 
     def _enroll_one(
         self,
         tx: Transaction,
         setup: Setup,
         applicants: list[Applicant],
-        labels: list[str],
-        force: bool,
+        objections: Objections,
         details: str | None,
     ) -> Enrolment:
-        self._screen(tx, setup, applicants, force, compare=True)
-        for applicant, label in zip(applicants, labels, strict=True):
+        unchecked = "somebody else" in objections.waived
+        resembles = None if unchecked else self._lookalike_of_newcomer(tx, applicants)
+        self._screen(tx, setup, applicants, unchecked, compare=True)
+        for number, applicant in enumerate(applicants, 1):
             if applicant.error is not None:
-                raise type(applicant.error)(f"{label}{applicant.error}")
+                objections.add(number, applicant.error)
+        objections.raise_any()
         added, created = sum(a.waiting for a in applicants), applicants[0].person == NOBODY
-        self._admit(tx, applicants, force)
+        self._admit(tx, applicants, bool(objections.waived))
         if details is not None:
             replace_details(tx, applicants[0].person, details)
         ids = tuple(_face_id(applicant) for applicant in applicants)
-        return Enrolment(applicants[0].name, ids, added, created)
+        return Enrolment(applicants[0].name, ids, added, created, resembles=resembles)
 
     def enroll_many(
-        self, entries: Iterable[tuple[str, Sample]], *, force: bool = False
+        self,
+        entries: Iterable[tuple[str, Sample]],
+        *,
+        force: bool = False,
+        details: Mapping[str, Mapping[str, Any]] | None = None,
     ) -> list[Enrolment]:
         """Enrol pairs of name and sample, with an outcome for each; a refusal stops no other.
 
         They are committed a thousand at a time, and running them again adds nothing.
+        `details`, by name, are added to those of each person who has a sample taken.
         """
         outcomes: list[Enrolment] = []
         remaining = iter(entries.items() if isinstance(entries, Mapping) else entries)
         while chunk := list(islice(remaining, _CHUNK)):
-            outcomes += self._enroll_chunk(chunk, force)
+            outcomes += self._enroll_chunk(chunk, force, details or {})
         return outcomes
 
-    def _enroll_chunk(self, chunk: list[tuple[str, Sample]], force: bool) -> Iterator[Enrolment]:
+    def _enroll_chunk(
+        self, chunk: list[tuple[str, Sample]], force: bool, details: Mapping[str, Mapping[str, Any]]
+    ) -> Iterator[Enrolment]:
         setup = self._current_setup()
         prepared: list[Applicant | Enrolment] = []
         for name, sample in chunk:
@@ -142,6 +181,12 @@ class Enrolling(Core):
             added = {id(a) for a in applicants if a.waiting}
             founders = {id(g[0]) for g in by_name(applicants) if g[0].person == NOBODY}
             self._admit(tx, applicants, force)
+            given = {
+                _original(entry).person: details[name]
+                for (name, _), entry in zip(chunk, prepared, strict=True)
+                if isinstance(entry, Applicant) and not _original(entry).error and name in details
+            }
+            audit.add_each(tx, "change person", people.add_details(tx, given))
         for entry in prepared:
             if isinstance(entry, Enrolment):
                 yield entry
@@ -205,8 +250,12 @@ def choose_face(found: list[Face], number: int | None, force: bool) -> Face:
         raise EnrolmentError(f"`face` must be from 1 to {len(found)}, not {number}")
     chosen = found[(number or 1) - 1]
     if chosen.flaw and not force:
-        raise PoorFaceError(f"the face is unfit to enrol: {chosen.flaw}")
+        raise _poor(chosen)
     return chosen
+
+
+def _poor(face: Face) -> PoorFaceError:
+    return PoorFaceError(f"the face is unfit to enrol: {face.flaw}")
 
 
 def _applicant(name: str, face: Face, setup: Setup) -> Applicant:
@@ -215,8 +264,8 @@ def _applicant(name: str, face: Face, setup: Setup) -> Applicant:
 
 def _label(sample: Sample, number: int, count: int) -> str:
     if isinstance(sample, str | os.PathLike):
-        return f"{os.fspath(sample)}: "
-    return f"sample {number}: " if count > 1 else ""
+        return os.fspath(sample)
+    return f"sample {number}" if count > 1 else ""
 
 
 def _original(applicant: Applicant) -> Applicant:

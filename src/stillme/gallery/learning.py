@@ -23,6 +23,7 @@ from stillme.store import (
     history,
     lineage,
     people,
+    retention,
     reviews,
     sightings,
     states,
@@ -202,6 +203,8 @@ def _commit(
         states.save(tx, "calibration", plan.calibration.as_arrays())
     tx.header.seen_through = before.last_sighting
     tx.header.updated_revision = -1 if stale else tx.header.revision
-    if edits.steps or _fresh(snapshot) or plan.notes or tx.header.state != before.state:
+    tx.header.updated_at = time.time()
+    if edits.steps or plan.notes:
         return edits.record("update", _fresh(snapshot), plan.notes)
-    return _unrecorded(tx, [], 0)
+    retention.trim_history(tx)
+    return _unrecorded(tx, [], _fresh(snapshot))

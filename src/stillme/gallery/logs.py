@@ -1,11 +1,12 @@
 """Reading the feed of decisions and the audit log."""
 
-from datetime import datetime
+from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Any
 
+from stillme.errors import InputError
 from stillme.gallery.core import Core
 from stillme.gallery.samples import checked_counts, seconds_or_none
-from stillme.records import AuditEntry, Event
+from stillme.records import Attendance, AuditEntry, Event
 from stillme.store import Transaction, audit, events, people, sources
 
 
@@ -41,6 +42,19 @@ class Logs(Core):
     def count_events(self, after: int = 0, **only: Any) -> int:
         with self._read() as tx:
             return events.count(tx, _filter(tx, after, **only))
+
+    def attendance(
+        self, day: date, zone: tzinfo | None = None, *, source: str | None = None
+    ) -> list[Attendance]:
+        """Everybody's accepted visits on a day of that time zone, or else the machine's."""
+        if not isinstance(day, date) or not 1970 < day.year < 9999:
+            raise InputError(f"expected a date between the years 1971 and 9998, not {day!r}")
+        since, until = (
+            datetime.combine(day + timedelta(days), time(), zone).astimezone() for days in (0, 1)
+        )
+        with self._read() as tx:
+            wanted = _filter(tx, 0, since=since, until=until, source=source, accepted=True)
+            return events.attendance(tx, wanted)
 
     def audit(
         self, *, name: str | None = None, before: int | None = None, limit: int | None = None

@@ -1,11 +1,12 @@
 """People stay in charge: confirming, rejecting, resetting and undoing."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from stillme.errors import ConflictError, InputError
+from stillme.errors import ConflictError, InputError, NotFoundError
 from stillme.gallery import corrections
 from stillme.gallery.core import Core
 from stillme.gallery.edits import Edits
@@ -31,7 +32,8 @@ class Oversight(Core):
             edits, person = Edits(tx, self._setup_in(tx)), people.require(tx, name)[0]
             sighting = checked_id(sighting, "sighting")
             if not force:
-                corrections.refuse_spoof(tx, sighting)
+                if error := corrections.spoof_error(tx, sighting):
+                    raise error
                 face = corrections.find_sighting(tx, sighting).vector
                 refuse_somebody_else(tx, self._view(tx), face, person)
             corrections.confirm_sighting(edits, sighting, person, self._levels(tx), "confirmed")
@@ -77,9 +79,13 @@ class Oversight(Core):
             return edits.record("reject")
 
     def dismiss(self, ids: Sequence[int]) -> None:
-        """Take sightings out of `review` and `returning_unknowns` with no ruling on them."""
+        """Take sightings out of `review` and `returning_unknowns` with no ruling on them.
+
+        One that was waiting for review is never learned.
+        """
         with self._write() as tx:
             checked = [checked_id(each, "sighting") for each in ids]
+            reviews.change_for_good(tx, reviews.held(tx, checked), {"learnable": False})
             reviews.change_for_good(tx, checked, reviews.SETTLED | {"reviewed": True})
             audit.add(tx, "dismiss", after={"sightings": len(checked)})
 
@@ -116,22 +122,41 @@ class Oversight(Core):
                 raise ConflictError("there is nothing to undo")
             if expected not in (None, row["id"]):
                 raise ConflictError(f"the newest change is {row['id']}, not {expected}")
-            steps = history.steps_of(tx, [row["id"]])[row["id"]]
-            moved = [step for step in reversed(steps) if step.face is not None]
-            faces.set_standings(tx, [(step.face, _standing_before(step)) for step in moved])
-            reviews.release(tx, [step.sighting or 0 for step in steps if step.face is None])
-            reviews.bring_back(tx, row["id"])
-            owners = {step.person for step in moved}
-            people.touch(tx, owners)
-            # An enrolment or a merge since then may have used the room that was free before.
-            Edits(tx, self._setup_in(tx)).repair(owners, "an update was undone")
-            for slot in states.SLOTS:
-                if (saved := row[f"{slot}_before"]) is not None:
-                    states.bring_back(tx, slot, saved)
-            history.mark_undone(tx, row["id"])
-            audit.add(tx, "undo", before={"update": row["id"], "kind": row["kind"]})
+            undone = _reverse(Edits(tx, self._setup_in(tx)), row)
+            if row["kind"] == "update":
+                for slot in states.SLOTS:
+                    if (saved := row[f"{slot}_before"]) is not None:
+                        states.bring_back(tx, slot, saved)
             tx.header.updated_revision = tx.header.revision  # or the next update would redo it
-            return replace(history.explain(tx, row, steps), undone=True)
+            return undone
+
+    def retract(self, change: int) -> Update:
+        """Reverse a confirmation or a rejection, whatever updates have run since."""
+        with self._write() as tx:
+            row = history.find(tx, checked_id(change, "change"))
+            if row is None:
+                raise NotFoundError(f"there is no change {change}; it may have expired")
+            if row["undone"] or row["kind"] not in ("confirm", "reject"):
+                raise ConflictError("only a confirmation or rejection that stands can be retracted")
+            if later := history.ruled_again(tx, row["id"]):
+                raise ConflictError(f"change {later} ruled on the same face later: retract that")
+            history.drop_later_steps(tx, row["id"])
+            return _reverse(Edits(tx, self._setup_in(tx)), row)
+
+
+def _reverse(edits: Edits, row: Mapping[Any, Any]) -> Update:
+    tx = edits.tx
+    steps = history.steps_of(tx, [row["id"]])[row["id"]]
+    moved = [step for step in reversed(steps) if step.face is not None]
+    faces.set_standings(tx, [(step.face, _standing_before(step)) for step in moved])
+    reviews.release(tx, [step.sighting or 0 for step in steps if step.face is None])
+    reviews.bring_back(tx, row["id"])
+    people.touch(tx, owners := {step.person for step in moved})
+    # An enrolment or a merge since then may have used the room that was free before.
+    edits.repair(owners, "an update was undone")
+    history.mark_undone(tx, row["id"])
+    audit.add(tx, "undo", before={"update": row["id"], "kind": row["kind"]})
+    return replace(history.explain(tx, row, steps), undone=True)
 
 
 def _standing_before(step: Step) -> int:

@@ -12,8 +12,9 @@ from stillme.gallery.index import GalleryView
 from stillme.gallery.samples import checked_counts, checked_id
 from stillme.matching import health
 from stillme.matching.protocol import NOBODY
+from stillme.matching.vectors import unit
 from stillme.records import Benefit, Concern, DailyBenefit, Face, Sighting, Status
-from stillme.store import Transaction, faces, history, people, sightings
+from stillme.store import Transaction, faces, people, sightings
 from stillme.store.schema import Standing
 from stillme.store.sightings import Buffer
 from stillme.store.transaction import moment
@@ -25,7 +26,7 @@ class Reporting(Core):
     def status(self) -> Status:
         """Counts, the thresholds in force with their evidence, and who needs attention."""
         with self._read() as tx:
-            view, buffer, last = self._view(tx), sightings.buffer(tx), history.last_run(tx)
+            view, buffer, last = self._view(tx), sightings.buffer(tx), tx.header.updated_at
             in_use = {"standing": int(Standing.TEMPLATE)}
             templates = faces.count(tx, **in_use)
             return Status(
@@ -47,11 +48,12 @@ class Reporting(Core):
                 concerns=tuple(_concerns(tx, view, buffer)),
             )
 
-    def benefit(self) -> Benefit:
+    def benefit(self, *, source: str | None = None) -> Benefit:
         """Is learning helping? Each decision, beside that of the faces enrolled at the time."""
         days: dict[date, np.ndarray] = defaultdict(lambda: np.zeros(3, int))
         with self._read() as tx:
-            for at, accepted, anyway in sightings.decisions(tx):
+            source = source and self._view(tx).source_name(source)
+            for at, accepted, anyway in sightings.decisions(tx, source):
                 days[moment(at).astimezone().date()] += 1, accepted, anyway
         daily = tuple(DailyBenefit(day, *days[day].tolist()) for day in sorted(days))
         total, accepted, anyway = sum(days.values(), np.zeros(3, int)).tolist()
@@ -72,14 +74,14 @@ class Reporting(Core):
         with self._read() as tx:
             return sightings.describe(tx, held=True, limit=limit, offset=offset)
 
-    def returning_unknowns(self, *, limit: int = 20) -> list[list[Sighting]]:
+    def returning_unknowns(self, *, limit: int = 20, offset: int = 0) -> list[list[Sighting]]:
         """Sightings that matched nobody, grouped by face, the most frequent first."""
-        checked_counts(limit)
+        checked_counts(limit, offset)
         with self._read() as tx:
             buffer = sightings.buffer(tx)
             unknown = buffer.take(~buffer.accepted & ~buffer.reviewed & buffer.learnable)
             unknown = unknown.take(slice(-_EXAMINED, None))
-            groups = health.returning(unknown.vectors, self._levels(tx))[:limit]
+            groups = health.returning(unknown.vectors, self._levels(tx))[offset:][:limit]
             return [sightings.describe(tx, ids=unknown.ids[group].tolist()) for group in groups]
 
     def sighting(self, sighting: int) -> Sighting:
@@ -102,7 +104,14 @@ def _concerns(tx: Transaction, view: GalleryView, buffer: Buffer) -> Iterator[Co
     buffer = buffer.take(np.argsort(buffer.times, kind="stable"))
     claims = np.where(buffer.claimed == buffer.nearest, buffer.claimed, buffer.held)
     visitor = np.where(buffer.accepted, buffer.subjects, claims)
-    seen = set(visitor.tolist()) - {NOBODY}
+    unnamed = (visitor == NOBODY) & (buffer.claimed == NOBODY) & ~buffer.reviewed
+    rows = view.table.rows(buffer.nearest[unnamed])
+    missed, rows = np.flatnonzero(unnamed)[rows != NOBODY], rows[rows != NOBODY]
+    if len(missed):  # by `identify`, though they surely show the nearest person
+        cosines = np.einsum("ij,ij->i", buffer.vectors[missed], unit(view.profiles[0, rows]))
+        missed = missed[cosines > view.levels.sure]
+        visitor[missed] = buffer.nearest[missed]
+    seen = set(visitor.tolist()) - {NOBODY, *view.barred}
     for person, holdings in each_person(tx, seen):
         theirs, name = buffer.take(visitor == person), view.names[view.row(person)]
         enrolled = holdings.vectors[holdings.enrolled]

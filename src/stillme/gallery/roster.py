@@ -6,7 +6,7 @@ from typing import Any
 
 from stillme.errors import ConflictError, LimitError, NotFoundError, SettingsError
 from stillme.gallery.core import Core
-from stillme.gallery.edits import Edits
+from stillme.gallery.edits import Edits, each_person
 from stillme.gallery.samples import checked_counts, checked_id, seconds_or_none
 from stillme.gallery.screening import MAX_ENROLLED
 from stillme.records import Person, Template
@@ -21,7 +21,7 @@ class Roster(Core):
     def people(
         self, search: str = "", *, limit: int | None = None, offset: int = 0
     ) -> list[Person]:
-        """Those whose name contains `search`, by name."""
+        """Those whose name holds each word of `search`, whatever its accents, by name."""
         checked_counts(limit, offset)
         with self._read() as tx:
             search = clean_text(search, "the search")
@@ -108,9 +108,18 @@ class Roster(Core):
             person, old_name = people.require(tx, name)
             _require_free(tx, new_name, person)
             audit.add_change(tx, "rename", person, {"name": old_name}, {"name": new_name})
-            people.touch(tx, [person], name=new_name, name_key=name_key(new_name))
+            people.touch(tx, [person], **people.name_columns(new_name))
             if details is not None:
                 replace_details(tx, person, dump_details(details))
+
+    def seem_different(self, name: str, other: str) -> bool:
+        """Whether two people's faces are no more alike than strangers' are: ask before `merge`."""
+        with self._read() as tx:
+            ids, levels = [people.require(tx, n)[0] for n in (name, other)], self._levels(tx)
+            held = [theirs.vectors for _, theirs in each_person(tx, set(ids))]
+        if len(held) < 2 or not levels.measured:
+            return False
+        return bool(levels.to_mean(*held).max() < levels.close)
 
     def merge(self, name: str, into: str) -> None:
         """Two names were one person: `into` gets the faces, sightings and history of both.

@@ -64,7 +64,7 @@ def frames_in(visit: Visit, reader: FaceReader, region: Region | None = None) ->
         try:
             found += faces_in(frame, reader, 1, region)
         except InputError as error:
-            raise type(error)(f"sample {number}: {error}") from None
+            raise error.about(number, f"sample {number}") from None
     return found
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from stillme.errors import LimitError, SomebodyElseError, StillmeError
+from stillme.errors import InputError, LimitError, SomebodyElseError
 from stillme.gallery.edits import each_person
 from stillme.gallery.index import GalleryView
 from stillme.matching.levels import (
@@ -18,11 +18,13 @@ from stillme.matching.levels import (
     nearest_cosine,
 )
 from stillme.matching.protocol import NOBODY, Holdings
+from stillme.matching.vectors import unit
 from stillme.records import Face, Floats
 from stillme.store import Transaction, faces, people
 
 MAX_ENROLLED = 500  # faces a person
-_FORCE = "force it if that is intended"
+_FALSE_LOOKALIKES = 0.02  # the chance that a stranger is said to look like any member
+FORCE = "force it if that is intended"
 
 
 @dataclass
@@ -35,7 +37,7 @@ class Applicant:
     vector: Floats
     length: float
     person: int = NOBODY  # an id, once the name is known to the gallery
-    error: StillmeError | None = None
+    error: InputError | None = None
     face_id: int | None = None
     copy_of: "Applicant | None" = None
 
@@ -93,10 +95,20 @@ def refuse_somebody_else(tx: Transaction, view: GalleryView, face: Floats, perso
     (other,), (cosine,) = closest_people(face[None], view.profiles, np.array([row]))
     if cosine > max(levels.sure, own + levels.table.deviation):
         raise SomebodyElseError(
-            f"this face is more like {view.names[other]} than like {name}; {_FORCE}"
+            f"this face is more like {view.names[other]} than like {name}; {FORCE}"
         )
     if levels.to_mean(face[None], theirs)[0] < levels.table.score_at(0.05) and own < levels.close:
-        raise SomebodyElseError(f"this face is no more like {name} than a stranger's is; {_FORCE}")
+        raise SomebodyElseError(f"this face is no more like {name} than a stranger's is; {FORCE}")
+
+
+def lookalike(view: GalleryView, vectors: list[Floats]) -> str | None:
+    """The member who is surely the person that these faces show together."""
+    if not vectors or not view.names or not view.levels.measured:
+        return None
+    mean = unit(np.stack(vectors).mean(0))[None]
+    (member,), (cosine,) = closest_people(mean, view.profiles, np.array([NOBODY]))
+    least = max(view.levels.sure, view.levels.table.score_at(_FALSE_LOOKALIKES / len(view.names)))
+    return view.names[member] if cosine > least else None
 
 
 def _vectors(applicants: list[Applicant]) -> Floats:
@@ -118,7 +130,7 @@ def _find_repeats(group: list[Applicant], theirs: Holdings | None) -> None:
 
 def _taken(applicant: Applicant, owner: str) -> SomebodyElseError:
     return SomebodyElseError(
-        f"this face is already enrolled as {owner}, so not as {applicant.name}; {_FORCE}"
+        f"this face is already enrolled as {owner}, so not as {applicant.name}; {FORCE}"
     )
 
 
@@ -152,7 +164,7 @@ def _refuse_other_peoples(
             margin = to_rival - nearest_cosine(probe, own.vectors)[0]
             if margin > levels.table.deviation:
                 applicant.error = SomebodyElseError(
-                    f"this face is more like {owner} than like {applicant.name}; {_FORCE}"
+                    f"this face is more like {owner} than like {applicant.name}; {FORCE}"
                 )
 
 
@@ -171,5 +183,5 @@ def _refuse_strays(group: list[Applicant], theirs: Holdings | None, levels: Cosi
     for row in np.flatnonzero(levels.strays(new[:0] if theirs is None else theirs.vectors, new)):
         group[row].error = SomebodyElseError(
             f"this face does not look like {group[row].name}'s other faces; "
-            f"give another person a name of their own, or {_FORCE}"
+            f"give another person a name of their own, or {FORCE}"
         )

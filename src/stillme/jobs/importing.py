@@ -14,7 +14,7 @@ from stillme.gallery.samples import normalised
 from stillme.jobs.reading import Reading
 from stillme.matching.vectors import unit
 from stillme.records import Enrolment, Face, Floats
-from stillme.records.text import clean_name
+from stillme.records.text import clean_name, dump_details
 from stillme.vision.bulk import Progress
 from stillme.vision.datasets import Dataset
 
@@ -56,6 +56,8 @@ def import_dataset(
     With `create`, `gallery` only stands in for one that does not exist yet. That one is made
     when the first sample is fit to enrol, so that a failed import leaves nothing behind.
     """
+    for details in dataset.details.values():  # too long for one person must not stop it half way
+        dump_details(details)
     reading = Reading(gallery, cluster)
     chosen: Iterator[Face | Exception]
     if dataset.vectors is None:
@@ -71,7 +73,7 @@ def import_dataset(
 
     people = added = held = 0
     enrolled: set[str] = set()
-    for row, outcome in enumerate(_outcomes(gallery, reading, entries, force)):
+    for row, outcome in enumerate(_outcomes(gallery, reading, entries, force, dataset.details)):
         if outcome.error is None:
             enrolled.add(dataset.names[row])
             people, added = people + outcome.created, added + outcome.added
@@ -122,12 +124,16 @@ def _look_ahead(entries: Iterator[_Entry]) -> tuple[Iterator[_Entry], bool]:
 
 
 def _outcomes(
-    gallery: Gallery, reading: Reading, entries: Iterable[_Entry], force: bool
+    gallery: Gallery,
+    reading: Reading,
+    entries: Iterable[_Entry],
+    force: bool,
+    details: dict[str, dict[str, str]],
 ) -> Iterator[Enrolment]:
     while chunk := list(islice(entries, CHUNK)):
         reading.require_current(gallery)
         usable = [(name, sample) for name, sample in chunk if isinstance(sample, Face)]
-        outcomes = iter(gallery.enroll_many(usable, force=force))
+        outcomes = iter(gallery.enroll_many(usable, force=force, details=details))
         for name, sample in chunk:
             yield next(outcomes) if isinstance(sample, Face) else Enrolment(name, error=str(sample))
 

@@ -3,7 +3,15 @@
 from stillme.records.audit import AuditEntry
 from stillme.records.faces import Box, Conditions, Face, Floats, ImpostorTable, Integers, Mask
 from stillme.records.matches import Candidate, Event, Match, Refusal, Threshold
-from stillme.records.people import Enrolment, Forgetting, Origin, Person, Sighting, Template
+from stillme.records.people import (
+    Attendance,
+    Enrolment,
+    Forgetting,
+    Origin,
+    Person,
+    Sighting,
+    Template,
+)
 from stillme.records.receivers import Receiver, ReceiverSecrets
 from stillme.records.settings import Losses, Settings
 from stillme.records.sources import (
@@ -30,6 +38,7 @@ from stillme.records.visits import Visit
 
 __all__ = [
     "LEASE_SECONDS",
+    "Attendance",
     "AuditEntry",
     "Benefit",
     "Box",

@@ -87,3 +87,15 @@ class Enrolment:
     added: int = 0
     created: bool = False
     error: str | None = None  # set by `enroll_many`, which goes on after a refusal
+    resembles: str | None = None  # set by `enroll`: a member whom this new person seems to be
+
+
+@dataclass(frozen=True)
+class Attendance:
+    """A person's accepted visits on one day."""
+
+    person: str
+    person_id: int
+    visits: int
+    first: datetime | None
+    last: datetime | None

@@ -44,7 +44,9 @@ class Settings:
             object.__setattr__(self, setting.name, value)
             low, high = _RANGES.get(setting.name, (None, None))
             if low is not None and value is not None and not low <= value <= high:
-                raise SettingsError(f"{setting.name} must be from {low:g} to {high:g}, not {value}")
+                raise SettingsError.of(
+                    setting.name, f"must be from {low:g} to {high:g}, not {value}"
+                )
 
     def changed(self, **changes: Any) -> "Settings":
         known = vars(self)
@@ -81,4 +83,4 @@ def _as_declared(name: str, value: Any, declared: Any) -> Any:
             return int(float(value))
         if isinstance(value, declared):
             return value
-    raise SettingsError(f"{name} must be of type {kind.__name__}, not {value!r}")
+    raise SettingsError.of(name, f"must be of type {kind.__name__}, not {value!r}")

@@ -1,6 +1,7 @@
 """The text that users give: names, sources and details."""
 
 import json
+import re
 import unicodedata
 from collections.abc import Mapping
 from typing import Any
@@ -9,6 +10,9 @@ from stillme.errors import InputError, LimitError
 
 MAX_NAME = 200  # characters, for a source too
 MAX_DETAILS = 16_384  # characters, as JSON
+_APOSTROPHES, _HYPHENS = "'`\u2018\u2019\u02bb\u02bc\xb4", "-\u2010\u2011\u2012\u2013\u2014"
+_PLAIN_LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "\u0131": "i", "æ": "ae", "œ": "oe"}
+_FOLDED = str.maketrans(dict.fromkeys(_APOSTROPHES + _HYPHENS, "") | _PLAIN_LETTERS)
 
 
 def clean_text(text: str, what: str) -> str:
@@ -43,6 +47,20 @@ def name_key(name: str) -> str:
     letters = unicodedata.normalize("NFD", name).casefold()
     visible = "".join(letter for letter in letters if unicodedata.category(letter) != "Cf")
     return unicodedata.normalize("NFC", visible).strip()
+
+
+def search_key(name: str) -> str:
+    """As names are searched and sorted: also without accents, apostrophes and hyphens.
+
+    >>> search_key("Anne-Zoë O’Brien")
+    'annezoe obrien'
+    """
+    letters = unicodedata.normalize("NFKD", name_key(name).translate(_FOLDED)).translate(_FOLDED)
+    return "".join(letter for letter in letters.casefold() if not unicodedata.combining(letter))
+
+
+def search_words(search: str) -> list[str]:
+    return [search_key(word) for word in re.split(f"[{_HYPHENS}, ]", search)]
 
 
 def dump_details(details: Mapping[str, Any]) -> str:

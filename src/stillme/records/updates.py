@@ -20,7 +20,7 @@ class Change:
 class Update:
     """One run of the policy, or one `confirm`, `reject` or `reset`."""
 
-    id: int | None  # None when nothing was recorded: a dry run, or no new sightings
+    id: int | None  # None when nothing was recorded: a dry run, or no change
     at: datetime
     kind: str  # "update", "confirm", "reject" or "reset"
     sightings: int = 0  # new since the update before

@@ -8,8 +8,9 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, bindparam, exists, func, insert, select, update
 
-from stillme.records import Box, Event, Match
+from stillme.records import Attendance, Box, Event, Match
 from stillme.store import schema, sightings
+from stillme.store.people import BY_NAME
 from stillme.store.schema import events, people
 from stillme.store.transaction import Transaction, moment
 
@@ -91,6 +92,15 @@ class Filter:
 
 def count(tx: Transaction, wanted: Filter) -> int:
     return int(tx.run(select(func.count()).where(*wanted.conditions())).scalar_one())
+
+
+def attendance(tx: Transaction, wanted: Filter) -> list[Attendance]:
+    seen_at = events.c.seen_at
+    totals = select(events.c.person_id, func.count(), func.min(seen_at), func.max(seen_at))
+    came = totals.where(*wanted.conditions()).group_by(events.c.person_id)
+    visits = {p: (count, moment(first), moment(last)) for p, count, first, last in tx.run(came)}
+    everybody = tx.run(select(people.c.name, people.c.id).order_by(*BY_NAME))
+    return [Attendance(name, p, *visits.get(p, (0, None, None))) for name, p in everybody]
 
 
 def describe(

@@ -33,6 +33,7 @@ _SINCE_VERSION = {schema.earlier_reviews: 2} | dict.fromkeys(_ADDED_TO, 3)
 # These belong to the file, not to the gallery.
 _PRIVATE = ("lock", "stamp", "scrub_after", "scrubbed_at", "backup_at")
 _OF_THE_CAMERA = ("url", "shown_url", "holder", "held_until", "connected", "last_frame", "error")
+_DEFAULTS = people.USUAL_TERMS | {"search_key": ""}
 _MALFORMED = (
     *(zipfile.BadZipFile, zlib.error, lzma.LZMAError, struct.error, EOFError),
     *(RuntimeError, KeyError, TypeError, ValueError, OverflowError),
@@ -96,7 +97,7 @@ class Export:
             return
         with self._file.open(f"{table.name}.jsonl") as file:
             lines = iter(lambda: file.readline(_LONGEST_LINE), b"")
-            while batch := [people.USUAL_TERMS | json.loads(line) for line in islice(lines, 500)]:
+            while batch := [_DEFAULTS | json.loads(line) for line in islice(lines, 500)]:
                 yield [{c.name: self._value(tx, c, row) for c in table.c} for row in batch]
 
     def _value(self, tx: Transaction, column: Column[Any], row: dict[str, Any]) -> Any:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import func, insert, select, update
+from sqlalchemy import ColumnElement, delete, func, insert, select, update
 
 from stillme.records import Change, Update
 from stillme.store import people
@@ -106,5 +106,23 @@ def mark_undone(tx: Transaction, update_id: int) -> None:
     tx.run(update(updates).where(updates.c.id == update_id).values(values))
 
 
-def last_run(tx: Transaction) -> float | None:
-    return tx.run(select(func.max(updates.c.at)).where(updates.c.kind == "update")).scalar()
+def find(tx: Transaction, update_id: int) -> Mapping[Any, Any] | None:
+    return tx.run(select(updates).where(updates.c.id == update_id)).mappings().first()
+
+
+def _later_on_its_faces(update_id: int) -> ColumnElement[bool]:
+    own = steps.alias()
+    its_faces = select(own.c.face_id).where(own.c.update_id == update_id)
+    return (steps.c.update_id > update_id) & steps.c.face_id.in_(its_faces)
+
+
+def ruled_again(tx: Transaction, update_id: int) -> int | None:
+    """The newest later ruling that stands and that moved one of this one's faces."""
+    rulings = select(func.max(updates.c.id)).where(updates.c.kind != "update", ~updates.c.undone)
+    later = select(steps.c.update_id).where(_later_on_its_faces(update_id))
+    return tx.run(rulings.where(updates.c.id.in_(later))).scalar()
+
+
+def drop_later_steps(tx: Transaction, update_id: int) -> None:
+    """So that undoing a later update does not move this one's faces back."""
+    tx.run(delete(steps).where(_later_on_its_faces(update_id)))

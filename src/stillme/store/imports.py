@@ -12,7 +12,7 @@ from stillme.store.exports import TABLES, Export
 from stillme.store.transaction import Transaction
 
 _CARRIED = (
-    *("settings", "signature", "length", "state", "calibration", "seen_through"),
+    *("settings", "signature", "length", "state", "calibration", "seen_through", "updated_at"),
     *("last_person", "last_face", "last_sighting", "last_event", "last_update"),
 )
 
@@ -23,6 +23,8 @@ def everything(tx: Transaction, export: Export) -> None:
         tx.run(delete(table))
     for table in TABLES:
         for rows in export.rows(tx, table):
+            if table is schema.people:
+                rows = [row | people.name_columns(row["name"]) for row in rows]
             tx.run_each(insert(table), rows)
     for name in _CARRIED:
         setattr(tx.header, name, getattr(export.header, name))

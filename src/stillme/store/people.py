@@ -2,14 +2,14 @@
 
 import json
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, and_, bindparam, delete, func, insert, select, update
 
 from stillme.errors import UnknownPersonError
 from stillme.records import Person
-from stillme.records.text import clean_name, name_key
+from stillme.records.text import clean_name, dump_details, name_key, search_key, search_words
 from stillme.store import audit, erasures, schema
 from stillme.store.schema import Standing, earlier_reviews, events, faces, people, sightings, steps
 from stillme.store.transaction import Transaction, batches, moment, moment_or_none
@@ -22,6 +22,7 @@ _CHANGED = (
     .where(people.c.revision > bindparam("since"))
     .order_by(people.c.id + 0)  # `+ 0` keeps SQLite on the index of revisions
 )
+BY_NAME = (people.c.search_key, people.c.name_key)
 USUAL_TERMS = {"announced": True, "suspended": False, "ends_at": None, "erase_at": None}
 _BARRED = select(*people.c["id", "suspended", "ends_at", "erase_at"]).where(
     people.c.revision > bindparam("since"),
@@ -83,11 +84,15 @@ def due_for_erasure(tx: Transaction) -> Sequence[int]:
     return tx.run(select(people.c.id).where(due)).scalars().all()
 
 
+def name_columns(name: str) -> dict[str, str]:
+    return {"name": name, "name_key": name_key(name), "search_key": search_key(name)}
+
+
 def add(tx: Transaction, new_names: Sequence[str]) -> range:
     ids = tx.new_ids("person", len(new_names))
     common = {"details": "{}", "created_at": time.time(), "revision": tx.header.revision + 1}
     rows = [
-        {"id": person, "name": name, "name_key": name_key(name), **common}
+        {"id": person, **name_columns(name), **common}
         for person, name in zip(ids, new_names, strict=True)
     ]
     if rows:
@@ -104,6 +109,20 @@ def touch(tx: Transaction, ids: Collection[int], **values: Any) -> None:
 
 def set_details(tx: Transaction, person: int, details: str) -> None:
     tx.run(_TOUCH, {"ids": [person], "details": details})
+
+
+def add_details(
+    tx: Transaction, more: Mapping[int, Mapping[str, Any]]
+) -> list[tuple[int, dict[str, Any], dict[str, Any]]]:
+    """Returns each person whom it changed, with their details before and after."""
+    query, changes = select(people.c.id, people.c.details), []
+    for batch in batches(list(more)):
+        for person, stored in tx.run(query.where(people.c.id.in_(batch))).all():
+            if (new := (old := json.loads(stored)) | dict(more[person])) != old:
+                changes.append((person, {"details": old}, {"details": new}))
+    rows = [{"person": p, "details": dump_details(new["details"])} for p, _, new in changes]
+    tx.run_each(update(people).where(people.c.id == bindparam("person")), rows)
+    return changes
 
 
 def merge(tx: Transaction, source: int, target: int) -> None:
@@ -131,7 +150,8 @@ def remove(tx: Transaction, ids: Sequence[int], merged_into: int | None = None) 
 
 
 def _matching(search: str) -> ColumnElement[bool]:
-    return people.c.name_key.contains(name_key(search), autoescape=True)
+    words = (people.c.search_key.contains(word, autoescape=True) for word in search_words(search))
+    return and_(*words)
 
 
 def count(tx: Transaction, search: str = "") -> int:
@@ -162,7 +182,7 @@ def describe(
         counted(in_use).label("templates"),
         counted(in_use, ~enrolled).label("learned"),
     ).where(_matching(search) if person is None else people.c.id == person)
-    rows = tx.run(query.order_by(people.c.name_key).limit(limit).offset(offset))
+    rows = tx.run(query.order_by(*BY_NAME).limit(limit).offset(offset))
     return [
         Person(
             id=row.id,

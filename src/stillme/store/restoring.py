@@ -9,7 +9,7 @@ from stillme.store.copying import pages, resealed
 from stillme.store.exports import TABLES
 from stillme.store.transaction import Transaction
 
-_TAKEN = ("settings", "signature", "length", "state", "calibration", "seen_through")
+_TAKEN = ("settings", "signature", "length", "state", "calibration", "seen_through", "updated_at")
 _COUNTERS = ("last_person", "last_face", "last_sighting", "last_event", "last_update")
 
 

@@ -43,6 +43,12 @@ def hold(tx: Transaction, steps: Sequence[Step], usefulness: Sequence[float]) ->
     tx.run_each(_CHANGE, rows)
 
 
+def held(tx: Transaction, ids: Sequence[int]) -> list[int]:
+    query = select(sightings.c.id).where(sightings.c.held_id.is_not(None))
+    parts = (tx.run(query.where(sightings.c.id.in_(batch))) for batch in batches(ids))
+    return [sighting for part in parts for sighting in part.scalars()]
+
+
 def release(tx: Transaction, ids: Sequence[int]) -> None:
     """Reverse `hold`, unless a device has vouched for the sighting since."""
     unvouched = _CHANGE.where(sightings.c.vouched_id.is_(None))

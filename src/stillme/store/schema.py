@@ -117,6 +117,7 @@ header = Table(
     _required("last_entry", BigInteger, server_default="0"),
     _required("uid", Text, server_default=""),
     Column("backup_at", Double),
+    Column("updated_at", Double),
 )
 
 # The last revisions that led to this one. Numbers repeat after a restore; stamps do not.
@@ -128,6 +129,7 @@ people = Table(
     _key(),
     _required("name", Text),
     _required("name_key", Text, unique=True),
+    _required("search_key", Text, server_default="", index=True),
     _required("details", Text),
     _required("created_at", Double),
     # The log that other processes' indexes follow: when this person's templates last changed.

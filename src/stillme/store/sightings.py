@@ -125,12 +125,14 @@ def buffer(tx: Transaction, *, vouched_only: bool = False, whole: bool = False) 
     )
 
 
-def decisions(tx: Transaction) -> Sequence[Any]:
+def decisions(tx: Transaction, source: str | None) -> Sequence[Any]:
     """Rows of time, whether it was accepted, and whether it would have been without learning."""
     columns = sightings.c
     query = select(
         columns.seen_at, columns.score > columns.threshold, columns.accepted_without_learning
     )
+    if source is not None:
+        query = query.where(columns.source == source)
     return tx.run(query.where(_current(tx), columns.accepted_without_learning.is_not(None))).all()
 
 

@@ -49,6 +49,7 @@ class Header:
     last_entry: int = 0  # of the audit log
     uid: str = field(default_factory=lambda: secrets.token_hex(8))
     backup_at: float | None = None  # set in a backup, until it is restored or accepted
+    updated_at: float | None = None  # when an update last ran, whether or not it changed anything
 
     @property
     def stored_clock(self) -> Clock:

@@ -22,6 +22,7 @@ class Dataset:
     order: NDArray[np.float64] | None = field(default=None, repr=False)  # lower is earlier
     dated: bool = False  # `order` is in seconds since 1970
     sources: list[str] | None = field(default=None, repr=False)  # each sample's camera
+    details: dict[str, dict[str, str]] = field(default_factory=dict, repr=False)  # by name
     other_files: int = 0  # passed over, as they are not a person's photos
     other_folders: int = 0  # passed over: empty, hidden, or Frigate's `train`
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from stillme.errors import InputError, LimitError
 from stillme.vision.datasets.dataset import Dataset, one_spelling
+from stillme.vision.datasets.details import details_by_name, told_apart
 from stillme.vision.datasets.ordering import Cell, read_order
 
 MAX_LIST_BYTES = 500_000_000
@@ -35,7 +36,8 @@ Row = tuple[int, list[str]]  # with its line number
 
 def read_list(path: Path, with_order: bool) -> Dataset:
     header, columns, rows = _table(path, _text(path))
-    photos, names, sources, cells = [], [], [], []
+    photos, names, sources, cells, others = [], [], [], [], []
+    extra = {at: title for at, title in enumerate(header) if title and at not in columns.values()}
     for line, row in rows:
         if row[: len(header)] == header:  # lists that were joined repeat it
             continue
@@ -53,11 +55,14 @@ def read_list(path: Path, with_order: bool) -> Dataset:
         names.append(_person(cell["person"], place))
         sources.append(cell.get("source", ""))
         cells.append(Cell(place, cell.get("order", "")))
+        others.append({title: row[at] for at, title in extra.items() if at < len(row) and row[at]})
     if not photos:
         raise InputError(f"{path} lists no photos")
     order, dated = read_order(cells) if with_order else (None, False)
     named = sources if any(sources) else None
-    return Dataset(one_spelling(names), photos, order=order, dated=dated, sources=named)
+    names = told_apart(one_spelling(names), others)
+    details = details_by_name(names, others)
+    return Dataset(names, photos, order=order, dated=dated, sources=named, details=details)
 
 
 def _text(path: Path) -> str:

@@ -8,6 +8,8 @@ import numpy as np
 import sqlalchemy as sa
 from alembic import op
 
+from stillme.records.text import search_key
+
 revision = "0003"
 down_revision = "0002"
 
@@ -49,6 +51,14 @@ def _add_checksums(table_name: str, name: str) -> None:
         query = first.where(table.c.id > rows[-1].id)
 
 
+def _add_search_keys() -> None:
+    connection = op.get_bind()
+    if people := connection.execute(sa.text("SELECT id, name FROM people")).all():
+        keys = [{"id": person, "key": search_key(name)} for person, name in people]
+        connection.execute(sa.text("UPDATE people SET search_key = :key WHERE id = :id"), keys)
+    op.create_index("ix_people_search_key", "people", ["search_key"])
+
+
 def upgrade() -> None:
     if not op.get_bind().scalar(sa.text("SELECT lock FROM stillme_gallery")):
         for table in ("faces", "staged_vectors", "sightings"):
@@ -59,6 +69,8 @@ def upgrade() -> None:
         ("stillme_gallery", "last_entry", sa.BigInteger, "0"),
         ("stillme_gallery", "uid", sa.Text, ""),
         ("stillme_gallery", "backup_at", sa.Double, None),
+        ("stillme_gallery", "updated_at", sa.Double, None),
+        ("people", "search_key", sa.Text, ""),
         ("people", "announced", sa.Boolean, sa.true()),
         ("people", "suspended", sa.Boolean, sa.false()),
         ("people", "ends_at", sa.Double, None),
@@ -74,6 +86,9 @@ def upgrade() -> None:
             table, sa.Column(name, kind, nullable=default is None, server_default=default)
         )
     op.execute(f"UPDATE stillme_gallery SET uid = '{secrets.token_hex(8)}'")
+    last_run = "SELECT max(at) FROM updates WHERE kind = 'update'"
+    op.execute(f"UPDATE stillme_gallery SET updated_at = ({last_run})")
+    _add_search_keys()
     _leased_table(
         "sources",
         {"stranger_minutes": sa.Double},
