@@ -1,6 +1,8 @@
 """What live 720p streams cost `watch`, and how soon it names people. Needs MediaMTX and ffmpeg.
 
 python -m benchmarks.streams LFW_FOLDER
+
+Liveness is not checked, since the people are photos laid over a background.
 """
 
 import argparse
@@ -88,7 +90,7 @@ def idle(gallery, server):
     with ProcessPoolExecutor(1, get_context("spawn")) as other:
         for scene in (still, clock, leaves):
             name = scene.__name__
-            with Watcher(gallery) as watcher:
+            with Watcher(gallery, liveness=False) as watcher:
                 # At the same time, so that both meet the same load.
                 bare = other.submit(decoding, f"{server.rtsp}/{name}")
                 watcher.start(VideoSource.parse(f"{server.rtsp}/{name}", name))
@@ -115,7 +117,7 @@ def eight(gallery, server, video):
     """Delays run from the sending of a person's first frame."""
     began, named = time.monotonic(), {}
     doors = {"front": began, "back": began + 0.1}
-    with ThreadPoolExecutor() as senders, Watcher(gallery) as watcher:
+    with ThreadPoolExecutor() as senders, Watcher(gallery, liveness=False) as watcher:
         sent = [senders.submit(send, video, f"{server.rtsp}/{d}", at) for d, at in doors.items()]
         time.sleep(1)
         for number, path in enumerate([*doors, *["still", "clock", "leaves"] * 2]):

@@ -166,6 +166,14 @@ def test_constant_change_is_learned_and_hides_nobody(unrest):
     assert searches(scene(empty.size, portrait(ADA, 2, 48)), 153)
 
 
+def test_a_faint_speck_waits_and_the_smallest_face_does_not():
+    gate, empty = MotionGate(), backdrop((1280, 720))
+    speck = grey(empty).copy()
+    speck[:16, :16] += 9
+    pictures = grey(empty), speck, grey(scene(empty.size, portrait(ADA, 2, 36)))
+    assert [opens(gate, each, 0) for each in pictures] == [True, False, True]
+
+
 def test_a_picture_that_changes_everywhere_is_still_searched_often():
     gate, random = MotionGate(), np.random.default_rng(0)
     pictures = (random.integers(0, 256, (20, 30), np.uint8) for _ in range(200))

@@ -16,5 +16,5 @@ UNREAD_SUFFIXES = frozenset(
     {".jxl", ".jp2", ".j2k", ".jpf", ".jpx", ".jxr", ".wdp", ".jls", ".bpg", ".qoi", ".exr", ".hdr"}
     | {".psd", ".xcf", ".tga", ".pcx", ".pam", ".dds", ".pict", ".pct", ".sgi", ".dcm", ".svg"}
     | {".raw", ".dng", ".cr2", ".cr3", ".crw", ".nef", ".nrw", ".arw", ".raf", ".orf", ".rw2"}
-    | {".pef", ".srw", ".x3f"}
+    | {".pef", ".srw", ".x3f", ".dpx"}
 )

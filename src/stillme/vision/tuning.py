@@ -66,5 +66,5 @@ LEAST_COLOUR = 2.0  # grey levels of variation in a second hue; NUAA's dimmest l
 LIVE = -1.4  # log odds above which a face is live; NUAA's live frames are, and 0.1% of its prints
 # By a face's size in pixels, the log odds at or below which it is not live; between the two it is
 # in doubt. 0.5% of large prints lie above -4.6. A cheap camera's noise and blocks look like a
-# print's: they take 13% of LFW under -4.6, and 2% under -10.4.
-NOT_LIVE = ((75, 110), (-10.4, -4.6))
+# print's: they take 13% of LFW under -4.6, and 2 to 3% under -9.5.
+NOT_LIVE = ((75, 110), (-9.5, -4.6))

@@ -18,6 +18,7 @@ _SAMPLES = 4  # along a cell's side
 _LEAST_CHANGE = 6  # grey levels
 _REMEMBERED, _RESTLESS = 7, 5  # seconds; a cell is restless if it changed in 5 of the last 7
 _SPECK = 12  # cells; a person changes more, a digit of a clock fewer
+_STRAY = 3  # cells that pass their tolerance by chance; the smallest face changes more
 _HIDING = 48  # a tolerance, in grey levels, under which a person could pass
 # A change within the tolerance is searched too, after this many seconds: the fewer, the greater
 # the share of cells in which a person could hide.
@@ -63,7 +64,9 @@ class MotionGate:
         return Change.CLEAR if moved > _SPECK else Change.SLIGHT
 
     def _exceeding(self, change: NDArray[np.int16]) -> int:
-        return int(np.count_nonzero(change > self._tolerance))
+        """How many cells changed by more than they usually do, unless a few only just did."""
+        count = int(np.count_nonzero(change > self._tolerance))
+        return 0 if 0 < count <= _STRAY and (change <= 2 * self._tolerance).all() else count
 
     def _learn(self, change: NDArray[np.int16], offset: float) -> None:
         if self._peaks and offset < self._second + 1:
