@@ -18,6 +18,7 @@ from PIL import Image
 
 from stillme import Gallery
 from stillme.evaluation.camera import DAY, film
+from stillme.notify.webhooks import add_webhook
 from stillme.vision.orl import orl_photo
 from tests.server.console.browsers import DESKTOP, PHONE, chromium, log_in, press, upload
 from tests.support.photos import encoded, portrait, scene
@@ -68,6 +69,11 @@ def walk(page, server):
     for path in ("people", "review", "history", "events", "settings", "missing"):
         go(path)
         yield path
+    for path in ("cameras", "camera?source=lobby", "notifications", "day", "audit", "start"):
+        go(path)
+        yield path.partition("?")[0]
+    go(f"sightings/{server.gallery.sightings(limit=1)[0].id}")
+    yield "naming"
     go("review?unknown=1")
     yield "unknown"
     go(f"people/{first.id}")
@@ -130,6 +136,7 @@ def main():
             live_through_visits(gallery)
             server.keyring.create("front door", "device", may_vouch=True)
             server.keyring.create("lobby", "device")
+            add_webhook(gallery, "Reception", f"{server.url}/healthz", only="unknown")
             for look, page in pages.items():
                 page.context.clear_cookies()
                 for name in walk(page, server):

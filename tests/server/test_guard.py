@@ -9,7 +9,7 @@ from fastapi.routing import iter_route_contexts
 PUBLIC = re.compile(r"/(healthz|readyz|openapi\.json|console/login|console/static.*|favicon\.ico)?")
 DECIDING = {("POST", "/v1/verify"), ("POST", "/v1/identify")}
 VOUCHING = {("POST", "/v1/vouch")}
-READING = {("GET", f"/v1/{path}") for path in ("events", "events/stream", "people")}
+READING = {("GET", f"/v1/{path}") for path in ("events", "events/stream", "attendance", "people")}
 ENROLLING = {
     *((method, "/v1/people") for method in ("GET", "POST")),
     *((method, "/v1/people/{name}") for method in ("GET", "PATCH", "DELETE")),

@@ -28,3 +28,8 @@ def mark_new(
         new = {mark: kept for mark, kept in lifetimes.items() if mark not in known}
         access.add_marks(tx, {**new, **unless})
     return True
+
+
+def unmark(gallery: Gallery, mark: str) -> None:
+    with gallery.store.write(durable=False) as tx:
+        access.add_marks(tx, {mark: -1})

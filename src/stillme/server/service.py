@@ -33,8 +33,8 @@ class Service:
         self.cameras.wake()
         return source
 
-    def record(self, action: str, subject: str) -> None:
-        """In the audit log, for what the gallery does not record by itself."""
+    def record(self, action: str, subject: str | int) -> None:
+        """In the audit log, for what the gallery does not record by itself. A person goes by id."""
         with self.gallery.store.write() as tx:
             audit.add(tx, action, subject)
 

@@ -1,6 +1,7 @@
 """The stream of events, receivers, the audit log and suspensions."""
 
 import json
+from datetime import date
 
 import pytest
 
@@ -90,3 +91,5 @@ def test_a_person_is_refused_with_the_reason_and_not_erased(admin, photo, change
         assert admin.patch("/v1/people/Ada/standing", json=body).is_success
         assert admin.post("/v1/verify?name=Ada", content=photo(1)).json()["refusal"] == expected
     assert len(admin.get("/v1/events?accepted=false").json()["items"]) == 1
+    came = admin.get(f"/v1/attendance?day={date.today()}").json()
+    assert [(each["person"], each["visits"]) for each in came] == [("Ada", 1), ("Bob", 0)]

@@ -76,7 +76,7 @@ def test_choosing_a_face_and_forcing_it_without_choosing_the_photo_again(page, g
     expect(page.get_by_role("radio")).to_have_count(3)
     page.get_by_label("Face 2").check()
     press(page, "Enrol")
-    expect_notice(page, "already enrolled as Ada")
+    expect_notice(page, "looks like Ada")
     assert "409" in page.complaints.pop()  # the browser logs the refusal's status
     expect(page.get_by_label("Face 2")).to_be_checked()
     page.get_by_label("Enrol anyway").check()
@@ -117,6 +117,15 @@ def test_reviewing_and_undoing(page, gallery):
     assert gallery.person("Ada").learned == 0
 
 
+def test_events_appear_as_they_happen(page, gallery, crowd):
+    crowd.enroll(gallery, "Ada")
+    follow(page, "Events")
+    expect(page.locator(".empty")).to_be_visible()
+    for count in (1, 2):
+        crowd.visit(gallery, "Ada")
+        expect(page.locator("#events tbody tr")).to_have_count(count)
+
+
 def test_every_page_fits_a_phone_is_labelled_and_keeps_names_as_text(page, server, gallery, crowd):
     crowd.enroll(gallery, AWKWARD, "Ben")
     gallery.set_details(AWKWARD, {AWKWARD: AWKWARD})
@@ -137,7 +146,7 @@ def test_every_page_fits_a_phone_is_labelled_and_keeps_names_as_text(page, serve
     for path in [*paths, "sightings/3", "history", "events", "settings", "try", "enrol?person=1"]:
         page.goto(f"{server.url}/console/{path}")
         assert page.evaluate(FAULTS) == [], path
-        assert (AWKWARD in page.inner_text("main")) == (path not in ("try", "enrol?person=1")), path
-    expect(page.get_by_label("Name", exact=True)).to_have_value(AWKWARD)
+        assert (AWKWARD in page.inner_text("main")) == (path != "try"), path
+    page.goto(f"{server.url}/console/enrol")
     page.get_by_label("Name", exact=True).fill("a/b?")
     expect(page.locator("#names option")).to_have_attribute("value", AWKWARD)

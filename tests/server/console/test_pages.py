@@ -34,11 +34,13 @@ def test_an_empty_gallery_says_what_to_do(operator):
 def test_the_overview_reports_the_gallery_and_updates_it(operator, gallery, crowd):
     crowd.enroll(gallery, "Ada", "Ben")
     crowd.visit(gallery, "Ada", "Ben", "stranger", times=4, source="door")
-    assert "Updated from 12 new sightings" in words(response := operator.post("/update"))
+    assert "Updated from 12 new visits" in words(response := operator.post("/update"))
     status = gallery.status()
     assert status.pending == 0
-    assert "Verify at door" in words(response) and status.verify.evidence in words(response)
+    assert "Naming at door" in words(response) and status.verify.evidence in words(response)
     assert f"Accepted {gallery.benefit().accepted}" in words(response)
+    crowd.visit(gallery, "Ada", source="gate")
+    assert "Of the last 1 visit," in words(operator.get("/", source="gate"))
     assert "Updated from" not in words(operator.get("/"))  # a notice shows once
 
 
@@ -94,11 +96,15 @@ def test_a_persons_faces_are_confirmed_rejected_and_reset(operator, gallery, cro
 
 def test_undo_refuses_when_the_page_was_out_of_date(operator, gallery, crowd):
     crowd.enroll(gallery, "Ada")
-    gallery.reset("Ada")
+    first, second = (match.sighting for match in crowd.visit(gallery, "Ada", times=2))
+    gallery.confirm(first, "Ada")
     seen = value_of(operator.get("/history"), "update")
-    gallery.reset("Ada")
+    gallery.confirm(second, "Ada")
     assert operator.post("/history/undo", update=seen).status_code == 409
     assert not any(update.undone for update in gallery.history())
+    retract = value_of(operator.get("/history"), "retract")
+    operator.post("/history/undo", update=seen, retract=retract)
+    assert [face.sighting for face in gallery.templates("Ada")] == [None, second]
 
 
 def test_returning_unknowns_are_confirmed_enrolled_or_dismissed(operator, gallery, crowd):
@@ -106,18 +112,16 @@ def test_returning_unknowns_are_confirmed_enrolled_or_dismissed(operator, galler
     for times, visitor in enumerate(["courier", "newcomer", "Ada with a new look"], 3):
         crowd.visit(gallery, visitor, times=times)
 
-    def answer(action, name, **more):
+    def answer(name, action="name", **more):
         page = operator.get("/review", unknown=1)
         fields = {field: value_of(page, field) for field in ("group", "sighting")}
         return operator.post(f"/review/{action}?unknown=1", name=name, **fields, **more)
 
-    for action, name in (("confirm", "Adda"), ("enrol", "ada")):
-        refused = answer(action, name)
-        assert refused.is_client_error and value_of(refused, "name") == name
-    assert "Use this face anyway" in words(answer("confirm", "ada"))
-    assert "Confirmed as Ada" in words(answer("confirm", "ada", force="on"))
-    assert "Enrolled Cy" in words(answer("enrol", "Cy"))
-    assert "No unknown face" in words(answer("dismiss", ""))
+    refused = answer("ada")
+    assert "Use this face anyway" in words(refused) and value_of(refused, "name") == "ada"
+    assert "Confirmed as Ada" in words(answer("ada", force="on"))
+    assert "Enrolled Cy" in words(answer("Cy"))
+    assert "No unknown face" in words(answer("", "dismiss"))
     assert gallery.identify(crowd.face("newcomer", 0.2))[0].person == "Cy"
     assert (gallery.names, gallery.person("Ada").learned) == (["Ada", "Cy"], 1)
 
@@ -127,7 +131,7 @@ def test_returning_unknowns_are_confirmed_enrolled_or_dismissed(operator, galler
     [
         (lambda: b"just words", "bad.jpg is not an image"),
         (lambda: encoded(backdrop((320, 240))), "bad.jpg: no face was found"),
-        (lambda: photo(2), "bad.jpg: this face is already enrolled as Ben"),
+        (lambda: photo(2), "bad.jpg: it looks like Ben"),
     ],
 )
 def test_a_refused_enrolment_names_the_file_and_keeps_the_name(operator, gallery, second, cause):
@@ -137,11 +141,15 @@ def test_a_refused_enrolment_names_the_file_and_keeps_the_name(operator, gallery
     assert (value_of(response, "name"), gallery.names) == ("Ada", ["Ben"])
 
 
-def test_a_poor_face_can_be_forced(operator, gallery):
+def test_all_doubts_are_shown_together_and_only_those_are_waived(operator, gallery):
+    gallery.enroll("Ben", photo(2))
     dark = {"dark.jpg": encoded(ImageEnhance.Brightness(portrait(1, 1, 224)).enhance(0.13))}
-    assert "Enrol anyway" in words(operator.post("/enrol", dark, name="Ada"))
-    operator.post("/enrol", dark, name="Ada", force="on")
-    assert gallery.names == ["Ada"]
+    waiver = value_of(operator.post("/enrol", dark, name="Ada"), "force")
+    more = operator.post("/enrol", dark | {"ben.jpg": photo(2)}, name="Ada", force=waiver)
+    assert "too dark" in words(more) and "ben.jpg: it looks like Ben" in words(more)
+    assert gallery.names == ["Ben"]
+    operator.post("/enrol", dark, name="Ada", force=waiver)
+    assert gallery.names == ["Ben", "Ada"]
 
 
 def test_trying_a_photo_stores_nothing(operator, gallery):
@@ -157,7 +165,9 @@ def test_trying_a_photo_stores_nothing(operator, gallery):
 
 def test_settings_are_saved_and_faults_keep_what_was_typed(operator, gallery):
     assert "Nothing was changed" in words(operator.post("/settings", **SETTINGS))
-    wrong = operator.post("/settings", **SETTINGS | {"max_templates": "99", "event_days": "120"})
+    wrong = operator.post(
+        "/settings", **SETTINGS | {"max_templates": "99", "event_days": "120"}, was=""
+    )
     assert "“Templates a person” must be from 1 to 64" in words(wrong)
     assert (value_of(wrong, "event_days"), gallery.settings.event_days) == ("120", 90)
     own = operator.post("/settings", **SETTINGS | {"policy": "stillme.policies.fifo:Fifo"})

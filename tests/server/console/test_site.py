@@ -61,7 +61,7 @@ def test_a_keys_limit_is_edited(server, operator):
     server.keyring.count_failures(server.keyring.create("door", "device")[0], 8)
     assert "Stricter after failures" in words(operator.get("/settings"))
     saved = words(operator.post("/keys/limit", key="door", limit=600))
-    assert "600 failures an hour" in saved and "Stricter" not in saved
+    assert "600 failures an hour" in saved and "after failures" not in saved
 
 
 def test_events_are_chosen_by_day_and_downloaded_with_names_as_text(operator, gallery, crowd):

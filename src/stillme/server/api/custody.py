@@ -11,6 +11,7 @@ from typing import IO, Any
 from fastapi import Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
+from pydantic import Field
 
 from stillme.errors import ModelError
 from stillme.gallery import Gallery
@@ -38,6 +39,7 @@ class Move(Asked):
     model: str
     cropped: bool | None = None
     drop_missing: bool = False
+    force: bool = Field(False, description="Even if the new model is clearly worse here.")
 
 
 @router.get("/backup", **_FILE)

@@ -3,7 +3,6 @@
 import base64
 import time
 from contextlib import suppress
-from functools import lru_cache
 from math import ceil, inf
 from typing import Any
 
@@ -11,15 +10,15 @@ from cryptography.fernet import Fernet, InvalidToken
 
 from stillme.errors import ConflictError, InputError, NotFoundError, UnknownPersonError
 from stillme.gallery import Gallery, Sample
-from stillme.records import Face, ImpostorTable, Match, Visit
+from stillme.records import Face, Match, Visit
 from stillme.server.api.shapes import DeviceMatch
 from stillme.server.failure_budget import Attempt
 from stillme.server.failures import Refusal
 from stillme.server.guard import bad_key, forbidden
 from stillme.server.keyring import Key
+from stillme.server.likeness import levels_of
 from stillme.server.marks import digest, mark_new
 from stillme.server.service import Service
-from stillme.vision import find_model
 
 MAX_FACES = 5  # each is a guess, so a collage must not buy hundreds at once
 VOUCH_WITHIN = 120  # seconds
@@ -80,17 +79,12 @@ def _cost(
     service: Service, key: Key, name: str | None, share: float, decided: list[tuple[Match, Face]]
 ) -> float:
     """Of the faces in one photo, which may be a further frame of a visit."""
-    settings, visits, cost = service.gallery.settings, service.open_visits, 0.0
-    table = _impostor_table(settings.model, settings.cropped)
+    levels, visits, cost = levels_of(service.gallery), service.open_visits, 0.0
+    table = levels.table if levels.measured else None
     for match, face in decided:
         attempt = Attempt(key.digest, name, face.vector)
         cost += -visits.accepted(attempt, table) if match else visits.refused(attempt, share, table)
     return cost
-
-
-@lru_cache(maxsize=4)
-def _impostor_table(model: str, cropped: bool) -> ImpostorTable | None:
-    return find_model(model).table_for(cropped)
 
 
 def _largest_faces(gallery: Gallery, visit: Visit, source: str) -> list[Face]:
@@ -99,7 +93,7 @@ def _largest_faces(gallery: Gallery, visit: Visit, source: str) -> list[Face]:
         try:
             faces += gallery.faces(photo, limit=1, source=source)
         except InputError as error:
-            raise type(error)(f"sample {number}: {error}") from None
+            raise error.about(number, f"sample {number}") from None
     return faces
 
 

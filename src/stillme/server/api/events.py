@@ -1,12 +1,13 @@
 """The feed of decisions, and the audit log."""
 
+from datetime import date
 from typing import Annotated, Any
 
 from fastapi import Header, Query, Request
 from fastapi.responses import StreamingResponse
 from pydantic import AwareDatetime, Field
 
-from stillme.records import AuditEntry
+from stillme.records import Attendance, AuditEntry
 from stillme.server.api import shapes
 from stillme.server.api.parameters import MAX_PAGE
 from stillme.server.api.shapes import Answer, Asked
@@ -64,6 +65,12 @@ def stream_events(
     return event_stream(
         service, start, lambda event: event.announced, lambda: bool(service.keyring.refreshed(key))
     )
+
+
+@reading.get("/attendance")
+def attendance(gallery: TheGallery, day: date, source: str | None = None) -> list[Attendance]:
+    """Everybody's first and last accepted visit on a day of the server's time zone."""
+    return gallery.attendance(day, source=source)
 
 
 @auditing.get("/audit", response_model=Audit)

@@ -46,10 +46,12 @@ def review(gallery: TheGallery, paging: Paged) -> Any:
 
 @router.get("/unknowns", response_model=list[list[shapes.Sighting]])
 def returning_unknowns(
-    gallery: TheGallery, limit: Annotated[int, Query(ge=1, le=MAX_PAGE)] = 20
+    gallery: TheGallery,
+    limit: Annotated[int, Query(ge=1, le=MAX_PAGE)] = 20,
+    offset: Annotated[int, Query(ge=0, le=MAX_PAGE)] = 0,
 ) -> Any:
     """Sightings that matched nobody, grouped by face, the most frequent first."""
-    return gallery.returning_unknowns(limit=limit)
+    return gallery.returning_unknowns(limit=limit, offset=offset)
 
 
 @router.get("/sightings/{sighting}", response_model=shapes.Sighting)
@@ -113,6 +115,12 @@ def history(gallery: TheGallery, query: PagedByName) -> Any:
 def undo(gallery: TheGallery, change: int) -> Update:
     """Reverse the newest change that stands. It is named, so that a retry undoes no other."""
     return gallery.undo(change)
+
+
+@router.post("/history/{change}/retract")
+def retract(gallery: TheGallery, change: int) -> Update:
+    """Reverse a confirmation or a rejection, whatever updates have run since."""
+    return gallery.retract(change)
 
 
 @router.post("/purge")

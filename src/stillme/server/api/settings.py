@@ -59,6 +59,6 @@ def status(gallery: TheGallery) -> Any:
 
 
 @router.get("/benefit")
-def benefit(gallery: TheGallery) -> Benefit:
+def benefit(gallery: TheGallery, source: str | None = None) -> Benefit:
     """Recent decisions, beside those of a gallery that never learned."""
-    return gallery.benefit()
+    return gallery.benefit(source=source)

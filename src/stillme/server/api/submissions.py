@@ -4,7 +4,6 @@ They are read here, not by FastAPI, which would spool photos to disk. A sample i
 an array, never a string, which the gallery would open as a path.
 """
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ from fastapi import Request
 from numpy.typing import NDArray
 from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
 
-from stillme.errors import InputError
+from stillme.errors import InputError, LimitError, PhotoError
 from stillme.records import Visit
 from stillme.server.api.shapes import Vector
 from stillme.server.service import service_of
@@ -60,14 +59,13 @@ class Submission(Generic[Options]):
         try:
             yield
         except InputError as error:
-            numbered = re.match(r"sample (\d+): ", message := str(error))
-            if numbered and self.filenames:
-                filename, message = self.filenames[int(numbered[1]) - 1], message[numbered.end() :]
-            elif message.startswith("the photo") and len(self.filenames) == 1:
+            if error.sample and self.filenames:
+                filename = self.filenames[error.sample - 1]
+            elif isinstance(error, PhotoError | LimitError) and len(self.filenames) == 1:
                 filename = self.filenames[0]
             else:
                 raise
-            raise type(error)(f"{filename}: {message}") from None
+            raise type(error)(f"{filename}: {error.reason}") from None
 
 
 async def read_submission(request: Request, options: type[Options]) -> Submission[Options]:

@@ -9,16 +9,14 @@ import threading
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
-import numpy as np
-
 from stillme.errors import SomebodyElseError, UnknownPersonError
 from stillme.gallery import Gallery
 from stillme.gallery.enrolment import choose_face
 from stillme.jobs.compreface import stand_in
-from stillme.matching.levels import SAME_VECTOR, CosineLevels
+from stillme.matching.levels import SAME_VECTOR
 from stillme.matching.vectors import unit
 from stillme.records import Enrolment, Face, Person, Template
-from stillme.vision import find_model
+from stillme.server.likeness import levels_of, likeness
 
 GRACE = timedelta(minutes=2)
 _one_at_a_time = threading.Lock()  # or two uploads would each remove the other's face
@@ -59,7 +57,7 @@ def add_image(gallery: Gallery, name: str, faces: list[Face], force: bool) -> En
             return _enroll_or_move(gallery, name, face, force)
         enrolment = _enroll_or_move(gallery, name, face, force)
         others = [old for old in gallery.enrolled_faces(name) if old.id not in enrolment.faces]
-        loose = _levels(gallery).loose
+        loose = levels_of(gallery).loose
         _remove(gallery, name, others, [o for o in others if o.vector @ unit(face.vector) < loose])
         gallery.set_person(name, erase_at=None)
         return enrolment
@@ -94,7 +92,9 @@ def _remove(gallery: Gallery, name: str, images: list[Template], wrong: list[Tem
     wrong_ids = {image.id for image in wrong}
     right = [image for image in gallery.enrolled_faces(name) if image.id not in wrong_ids]
     misled = [
-        face for face in _learned(gallery, name) if _likeness(face, wrong) > _likeness(face, right)
+        face
+        for face in _learned(gallery, name)
+        if likeness(face.vector, wrong) > likeness(face.vector, right)
     ]
     if images:
         gallery.remove_faces([face.id for face in images + misled])
@@ -102,13 +102,3 @@ def _remove(gallery: Gallery, name: str, images: list[Template], wrong: list[Tem
 
 def _learned(gallery: Gallery, name: str) -> list[Template]:
     return [face for face in gallery.templates(name) + gallery.reserve_faces(name) if face.learned]
-
-
-def _likeness(face: Template, others: list[Template]) -> float:
-    return max((float(face.vector @ other.vector) for other in others), default=-1.0)
-
-
-def _levels(gallery: Gallery) -> CosineLevels:
-    settings = gallery.settings
-    table = find_model(settings.model).table_for(settings.cropped)
-    return CosineLevels.of(table, np.empty((0, 1), np.float32))

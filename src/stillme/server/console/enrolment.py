@@ -1,7 +1,7 @@
 """Enrolling from uploads or the webcam."""
 
-import re
 from dataclasses import dataclass
+from functools import partial
 
 from starlette.responses import Response
 
@@ -9,10 +9,12 @@ from stillme.errors import InputError
 from stillme.gallery.enrolment import choose_face
 from stillme.records import Face
 from stillme.records.text import clean_name
+from stillme.server.console.doubts import enroll_faces
 from stillme.server.console.people import to_person
 from stillme.server.console.rendering import counted
 from stillme.server.console.routing import Routes
 from stillme.server.console.visit import PageRequest
+from stillme.server.failures import Refusal
 from stillme.server.uploads import File
 
 routes = Routes()
@@ -41,27 +43,29 @@ def faces_of(visit: PageRequest, photo: File, limit: int | None = None) -> list[
 
 @routes.page("/enrol")
 def enrol_page(visit: PageRequest) -> Response:
-    name = visit.person().name if visit.text("person") else visit.text("name")
-    return visit.show("enrol.html", name=name)
+    person = visit.person() if visit.text("person") else None
+    return visit.show("enrol.html", person=person, name=visit.text("name"))
 
 
 @routes.action("/enrol", enrol_page, photos=True)
 def enrol(visit: PageRequest) -> Response:
-    name, force = clean_name(visit.text("name")), bool(visit.text("force"))
+    """Photos for a `person` go to them by id, whatever they have been renamed to."""
+    person = visit.person() if visit.text("person") else None
+    name = person.name if person else clean_name(visit.text("name"))
     uploads = [
         Upload(photo.filename, f"face-{number}", faces_of(visit, photo))
         for number, photo in enumerate(photos_sent(visit), 1)
     ]
     choices = [upload for upload in uploads if len(upload.faces) > 1]
+    ask = partial(visit.show, "enrol.html", person=person, name=name, choices=choices)
     if not all(visit.text(choice.field) for choice in choices):
-        return visit.show("enrol.html", name=name, choices=choices)
+        return ask()
     try:
-        faces = [_chosen(visit, upload, force) for upload in uploads]
-        enrolment = visit.gallery.enroll(name, *faces, force=force)
-    except InputError as error:
-        # Shown from here, so that the choice of face stays in view.
-        visit.fail(type(error)(_with_file_name(str(error), uploads)))
-        return visit.show("enrol.html", name=name, choices=choices)
+        faces = [_chosen(visit, upload) for upload in uploads]
+        enrolment = enroll_faces(visit, name, faces, [upload.file for upload in uploads])
+    except (InputError, Refusal) as error:
+        visit.fail(error)  # shown from here, so that the choice of face stays in view
+        return ask()
     if enrolment.created:
         notice = f"Enrolled {enrolment.person} with {counted(enrolment.added, 'face')}."
     elif enrolment.added:
@@ -71,14 +75,8 @@ def enrol(visit: PageRequest) -> Response:
     return to_person(visit, visit.gallery.person(enrolment.person), notice)
 
 
-def _chosen(visit: PageRequest, upload: Upload, force: bool) -> Face:
+def _chosen(visit: PageRequest, upload: Upload) -> Face:
     try:
-        return choose_face(upload.faces, visit.number(upload.field, 1), force)
+        return choose_face(upload.faces, visit.number(upload.field, 1), force=True)
     except InputError as error:
         raise type(error)(f"{upload.file}: {error}") from None
-
-
-def _with_file_name(message: str, uploads: list[Upload]) -> str:
-    """The gallery knows samples only by their number."""
-    files = {f"sample {number}": upload.file for number, upload in enumerate(uploads, 1)}
-    return re.sub(r"^sample \d+(?=: )", lambda label: files.get(label[0], label[0]), message)

@@ -3,7 +3,6 @@
 import csv
 import io
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import partial
 from typing import Any
@@ -11,10 +10,10 @@ from typing import Any
 from starlette.responses import Response
 
 from stillme.errors import InputError, NotFoundError
-from stillme.records import Event, Person
+from stillme.records import Attendance, Person
 from stillme.records.text import spreadsheet_text
 from stillme.server.console.routing import Routes
-from stillme.server.console.visit import PageRequest, start_of
+from stillme.server.console.visit import PageRequest, download, start_of
 from stillme.server.streaming import event_stream
 
 routes = Routes()
@@ -23,12 +22,6 @@ _EVENTS, _PEOPLE = 50, 100  # on a page
 _FILTERS = ("source", "from", "to", "outcome")  # that links keep, beside the person
 _OUTCOMES = {"accepted": True, "refused": False}
 _DAY = timedelta(days=1)
-
-
-@dataclass(frozen=True)
-class Attendance:
-    person: Person
-    visits: Sequence[Event]  # accepted ones, in the order of time
 
 
 @routes.page("/events")
@@ -84,12 +77,7 @@ def day_page(visit: PageRequest) -> Response:
 @routes.page("/day/csv")
 def day_csv(visit: PageRequest) -> Response:
     day = visit.day("day") or date.today()
-    rows = (
-        (each.person.name, each.visits[0].at, each.visits[-1].at, len(each.visits))
-        if each.visits
-        else (each.person.name, None, None, 0)
-        for each in _attendance(visit, day)
-    )
+    rows = ((each.person, each.first, each.last, each.visits) for each in _attendance(visit, day))
     return _download(visit, str(day), ("person", "first", "last", "visits"), rows)
 
 
@@ -111,14 +99,8 @@ def _wanted(visit: PageRequest, person: Person | None) -> dict[str, Any]:
 
 
 def _attendance(visit: PageRequest, day: date) -> list[Attendance]:
-    """Those who came, and then those who were enrolled by that day and did not."""
-    since, until = start_of(day), start_of(day + _DAY)
-    visits: dict[int | None, list[Event]] = {}
-    for event in visit.gallery.events(accepted=True, since=since, until=until, by_time=True):
-        visits.setdefault(event.person_id, []).append(event)
-    everybody = (Attendance(each, visits.get(each.id, [])) for each in visit.gallery.people())
-    expected = (each for each in everybody if each.visits or each.person.created_at < until)
-    return sorted(expected, key=lambda each: not each.visits)
+    """Those who came first."""
+    return sorted(visit.gallery.attendance(day), key=lambda each: not each.visits)
 
 
 def _download(
@@ -127,9 +109,8 @@ def _download(
     text = io.StringIO()
     csv.writer(text).writerows([headings, *([*map(_cell, row)] for row in rows)])
     visit.service.record("export events", name)
-    headers = {"Content-Disposition": f'attachment; filename="stillme-{name}.csv"'}
     # Without the byte order mark, Excel takes it for the local code page.
-    return Response(text.getvalue().encode("utf-8-sig"), headers=headers, media_type="text/csv")
+    return download(text.getvalue().encode("utf-8-sig"), f"stillme-{name}.csv", "text/csv")
 
 
 def _cell(value: object) -> object:
@@ -137,4 +118,6 @@ def _cell(value: object) -> object:
         return f"{value.astimezone():%Y-%m-%d %H:%M:%S}"
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return spreadsheet_text(value) if isinstance(value, str) else value
+    if isinstance(value, str):  # in some countries a spreadsheet starts a new cell at a semicolon
+        return ";".join(map(spreadsheet_text, value.split(";")))
+    return value

@@ -21,6 +21,7 @@ def create(visit: PageRequest) -> Response:
     key, secret = visit.keyring.create(
         visit.text("name"), scope, may_vouch=bool(visit.text("may_vouch"))
     )
+    visit.done = True
     return show_settings(visit, made=key, secret=secret, typed={})
 
 

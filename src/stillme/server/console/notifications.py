@@ -51,6 +51,7 @@ def add_webhook(visit: PageRequest) -> Response:
         only=cast("Acquaintance | None", visit.text("only") or None),
     )
     visit.service.notifier.wake()
+    visit.done = True
     return _show(visit, made=made, secret=secret, typed={})
 
 

@@ -18,11 +18,13 @@ def overview(visit: PageRequest) -> Response:
     if not status.people:
         return start_page(visit)
     concerns = visit.paged(lambda limit, offset: status.concerns[offset:][:limit], _CONCERNS)
-    benefit = visit.gallery.benefit()
+    benefit = visit.gallery.benefit(source=visit.text("source") or None)
     return visit.show(
         "overview.html",
         status=status,
         benefit=benefit,
+        camera=visit.text("source"),
+        sources=visit.gallery.sources(),
         backup=visit.gallery.backup_taken_at,
         concerns=concerns,
     )
@@ -38,8 +40,8 @@ def accept_backup(visit: PageRequest) -> Response:
 def update_now(visit: PageRequest) -> Response:
     update = visit.gallery.update()
     notice = (
-        f"Updated from {counted(update.sightings, 'new sighting')}: {len(update.learned):,} "
+        f"Updated from {counted(update.sightings, 'new visit')}: {len(update.learned):,} "
         f"learned, {len(update.dropped):,} dropped, {len(update.held):,} held for review."
     )
-    idle = update.id is None and not update.learned
+    idle = not update.sightings and not update.learned
     return visit.go_to(visit.url("/"), "There is nothing new to learn from." if idle else notice)

@@ -9,9 +9,9 @@ from starlette.responses import Response
 from stillme.errors import ConflictError
 from stillme.records import Person
 from stillme.server.console.chart import chart_of
-from stillme.server.console.rendering import counted
+from stillme.server.console.rendering import counted, render
 from stillme.server.console.routing import Routes
-from stillme.server.console.visit import PageRequest, start_of
+from stillme.server.console.visit import PageRequest, download, start_of
 
 routes = Routes()
 
@@ -104,9 +104,32 @@ def merge(visit: PageRequest) -> Response:
     if person.id == into.id:
         raise ConflictError("that is this person; give the other name that they are enrolled under")
     if visit.number("agreed", 0) != into.id:
-        return visit.show("merge.html", person=person, into=into)
+        unlike = visit.gallery.seem_different(person.name, into.name)
+        return visit.show("merge.html", person=person, into=into, unlike=unlike)
     visit.gallery.merge(person.name, into.name)
     return to_person(visit, into, f"Merged {person.name} into this person.")
+
+
+@routes.page("/people/{person}/data")
+def download_data(visit: PageRequest) -> Response:
+    """One page with its pictures in it, to hand to the person."""
+    gallery, person = visit.gallery, visit.person()
+    faces = [
+        (gallery.template_crop(face.id), face.origin.capitalize(), face.at, face.source)
+        for face in gallery.templates(person.name) + gallery.reserve_faces(person.name)
+    ]
+    # A refused claim of their name may show somebody else.
+    sightings = [
+        (gallery.sighting_face(seen.id).crop, "Seen", seen.at, seen.source)
+        for seen in gallery.sightings(person.name)
+        if seen.confirmed_as == person.name
+        or (seen.accepted and not seen.rejected and not seen.confirmed_as)
+    ]
+    kept = {"faces": faces, "sightings": sightings, "settings": gallery.settings}
+    events = gallery.events(name=person.name, by_time=True)
+    page = render("dossier.html", kept | {"person": person, "events": events})
+    visit.service.record("export", person.id)
+    return download(page.encode(), f"stillme-person-{person.id}.html", "text/html")
 
 
 @routes.page("/people/{person}/delete")
@@ -118,7 +141,7 @@ def delete_page(visit: PageRequest) -> Response:
 @routes.action("/people/{person}/delete", delete_page)
 def delete(visit: PageRequest) -> Response:
     visit.gallery.forget(visit.person().name)
-    return visit.go_to(visit.url("/people"), "Deleted, with every trace in the gallery.")
+    return visit.go_to(visit.url("/people"), "Deleted, with every trace.")
 
 
 def _standing(person: Person) -> dict[str, str]:

@@ -32,7 +32,8 @@ def history_page(visit: PageRequest) -> Response:
 
 @routes.action("/history/undo", history_page)
 def undo(visit: PageRequest) -> Response:
-    undone = visit.gallery.undo(visit.number("update"))
+    take_back = visit.gallery.retract if visit.text("retract") else visit.gallery.undo
+    undone = take_back(visit.number("update"))
     back = visit.url("/history", page=visit.text("page"))
     return visit.go_to(back, f"Undid {undone.kind} #{undone.id}.")
 

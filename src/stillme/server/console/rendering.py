@@ -8,9 +8,22 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader
 
+_IN_CONSOLE_TERMS = {
+    "; force it if that is intended": "",
+    ", or force it if that is intended": "",
+    "; force it if it is a live face": "",
+    "`merge` joins two people": "if they are one person, merge them",
+}
+
 
 def render(template: str, values: Mapping[str, Any]) -> str:
     return _environment().get_template(template).render(values)
+
+
+def in_console_terms(message: str) -> str:
+    for library, console in _IN_CONSOLE_TERMS.items():
+        message = message.replace(library, console)
+    return message
 
 
 def counted(count: int, noun: str) -> str:
@@ -30,6 +43,8 @@ def _fact(value: object) -> str:
         return "yes" if value else "no"
     if isinstance(value, list):
         return ", ".join(map(_fact, value)) or "none"
+    if isinstance(value, float):
+        return f"{value:.10f}".rstrip("0").removesuffix(".")
     return "none" if value is None else str(value)
 
 

@@ -14,6 +14,7 @@ from starlette.responses import Response
 
 from stillme.errors import StillmeError
 from stillme.gallery import acting_as
+from stillme.server.console.repeats import once
 from stillme.server.console.visit import LOGIN_COOKIE, PREFIX, PageRequest
 from stillme.server.failures import Refusal
 from stillme.server.service import service_of
@@ -92,7 +93,8 @@ class _Endpoint:
             visit.secret = request.cookies.get(LOGIN_COOKIE, "")
             visit.key = await run_in_threadpool(visit.keyring.check_login, visit.secret)
             if visit.key is None:
-                return visit.go_to(visit.url("/login", next=_way_back(visit)))
+                ended = visit.secret and visit.request.url.path != visit.url("/logout")
+                return visit.go_to(visit.url("/login", next=_way_back(visit), ended=bool(ended)))
         if request.method == "POST":
             if self.photos:
                 service_of(request).pool.require_room()
@@ -104,6 +106,8 @@ class _Endpoint:
         try:
             if self.photos:
                 return await service_of(visit.request).pool.run(self.handler, visit)
+            if visit.key and visit.request.method == "POST":
+                return await run_in_threadpool(once, self.handler, visit)
             return await run_in_threadpool(self.handler, visit)
         except (StillmeError, Refusal) as error:
             if self.errors_on is None:
@@ -121,7 +125,10 @@ def _way_back(visit: PageRequest) -> str:
 
 def _require_own_form(visit: PageRequest) -> None:
     # Another port or subdomain can plant a cookie, so the browser's own word counts too.
-    foreign = visit.request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
+    site = visit.request.headers.get("sec-fetch-site")
+    if site == "same-origin" and visit.request.url.path == visit.url("/logout"):
+        return  # also from a tab of an earlier login
+    foreign = site in ("cross-site", "same-site")
     sent = visit.form.fields.get("csrf", "").encode(errors="replace")
     if foreign or not hmac.compare_digest(sent, visit.csrf_token.encode()):
         message = "the form is from another site or an earlier login; reload it and try again"

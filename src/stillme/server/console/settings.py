@@ -21,63 +21,63 @@ class Field:
     name: str
     label: str
     hint: str
-    kind: Literal["number", "switch", "choice"] = "number"
+    kind: Literal["number", "switch", "choice", "rate"] = "number"
     when_empty: str = ""  # what it means to leave it out, if it may be
     erases: str = ""  # what is lost when it is lowered or turned off
 
 
+_ADVANCED = "Advanced"
 _GROUPS = {
-    "Matching": (
-        Field("false_accept_rate", "False accept rate", "The chance that a stranger gets in."),
+    "Matching and learning": (
         Field(
-            "threshold",
-            "Fixed threshold",
-            "A score to use in place of the estimate. The rate above then no longer holds.",
-            when_empty="Estimated",
+            "false_accept_rate", "Strangers let in", "Stricter also misses more members.", "rate"
         ),
-        Field("scorer", "Scorer", "How templates make a score.", "choice", "The policy’s own"),
-    ),
-    "Learning": (
-        Field("policy", "Policy", "The rule that turns sightings into templates.", "choice"),
-        Field(
-            "max_templates",
-            "Templates a person",
-            "The most faces that a person is matched by.",
-            erases="learned templates past the new limit, with their sightings",
-        ),
-        Field("review_only", "Review only", "Hold every change for approval.", "switch"),
-    ),
-    "Pictures": (
+        Field("review_only", "Review only", "Learn no face until you confirm it.", "switch"),
         Field(
             "keep_crops",
-            "Keep crops",
+            "Keep pictures",
             "Small pictures of faces, to show here and to move to another model.",
             "switch",
             erases="every stored picture",
         ),
         Field(
             "keep_stranger_crops",
-            "Keep strangers’ crops",
-            "Lets you see returning unknown faces. They have not agreed to it.",
+            "Keep strangers’ pictures",
+            "From every camera, for as long as faces from visits. They have not agreed to it.",
             "switch",
             erases="strangers’ pictures",
         ),
     ),
-    "Retention": (
+    "Days to keep": (
         Field(
             "sighting_days",
-            "Days to keep sightings",
+            "Faces from visits",
             "Undo reaches as far back.",
-            erases="older sightings and history",
+            erases="older faces from visits, and history",
+        ),
+        Field("event_days", "Events", "0 keeps none, and sends none.", erases="older events"),
+        Field("audit_days", "Who did what", "", erases="older records of who did what"),
+    ),
+    _ADVANCED: (
+        Field(
+            "threshold",
+            "Fixed threshold",
+            "A score to use in place of the estimate. The share of strangers then no longer holds.",
+            when_empty="Estimated",
+        ),
+        Field("policy", "Policy", "The rule that turns sightings into templates.", "choice"),
+        Field("scorer", "Scorer", "How templates make a score.", "choice", "The policy’s own"),
+        Field(
+            "max_templates",
+            "Templates a person",
+            "The most faces that a person is matched by.",
+            erases="learned templates past the new limit, with their sightings",
         ),
         Field("max_sightings", "Most sightings", "", erases="sightings past the new limit"),
-        Field("event_days", "Days to keep events", "0 keeps none.", erases="older events"),
         Field("max_events", "Most events", "", erases="events past the new limit"),
-        Field(
-            "audit_days", "Days to keep who did what", "", erases="older records of who did what"
-        ),
     ),
 }
+_RATES = (1e-2, 1e-3, 1e-4, 1e-5, 1e-6)
 
 
 @routes.page("/settings")
@@ -87,15 +87,13 @@ def settings_page(visit: PageRequest) -> Response:
 
 def show_settings(visit: PageRequest, **values: Any) -> Response:
     settings = visit.gallery.settings
-    if "policy" in visit.form.fields:  # this form came back
-        shown = {field.name: visit.text(field.name) for field in _fields()}
-    else:
-        shown = {field.name: _as_text(vars(settings)[field.name]) for field in _fields()}
     return visit.show(
         "settings.html",
         settings=settings,
         groups=_GROUPS,
-        shown=shown,
+        advanced=_ADVANCED,
+        **visit.form_for(_as_fields(settings)),
+        rates=sorted({*_RATES, settings.false_accept_rate}, reverse=True),
         choices=_choices(settings),
         keys=visit.keyring.keys(),
         own_key=visit.key,
@@ -107,7 +105,8 @@ def show_settings(visit: PageRequest, **values: Any) -> Response:
 def save(visit: PageRequest) -> Response:
     old = visit.gallery.settings
     changes: dict[str, Any] = {}
-    for field in _fields():
+    edited = visit.edited(_as_fields(old))
+    for field in (field for field in _fields() if field.name in edited):
         if (value := _parsed(field, visit.text(field.name).strip(), old)) != vars(old)[field.name]:
             changes[field.name] = value
     new = _checked(old, changes)
@@ -120,6 +119,12 @@ def save(visit: PageRequest) -> Response:
             losses = ", ".join(field.erases for field in lowered)
             counts = str(visit.gallery.preview_configure(force=force, **changes))
             return show_settings(visit, losses=losses, counts=counts, agreement=agreement)
+        if changes.get("review_only") is False and (waiting := visit.gallery.review()):
+            if not visit.text("waiting"):
+                return show_settings(visit, undecided=len(waiting), agreement=agreement)
+            if visit.text("waiting") == "dismiss":
+                visit.gallery.preview_configure(force=force, **changes)  # fail before any change
+                visit.gallery.dismiss([sighting.id for sighting in waiting])
         visit.gallery.configure(force=force, **changes)
     except LooseThresholdError as error:
         return show_settings(visit, risk=str(error).partition(";")[0], forced=str(new.threshold))
@@ -137,8 +142,15 @@ def _choices(settings: Settings) -> dict[str, list[str]]:
     return {"policy": list(dict.fromkeys([*policies, settings.policy])), "scorer": list(SCORERS)}
 
 
+def _as_fields(settings: Settings) -> dict[str, str]:
+    """As a browser sends them."""
+    return {field.name: _as_text(vars(settings)[field.name]) for field in _fields()}
+
+
 def _as_text(value: object) -> str:
-    return "" if value is None or value is False else str(value).removesuffix(".0")
+    if isinstance(value, bool):
+        return "on" if value else ""
+    return "" if value is None else str(value).removesuffix(".0")
 
 
 def _parsed(field: Field, text: str, settings: Settings) -> object:
@@ -160,7 +172,8 @@ def _checked(old: Settings, changes: dict[str, object]) -> Settings:
     try:
         return old.changed(**changes)
     except SettingsError as error:
-        name, _, fault = str(error).partition(" ")
-        label = next((field.label for field in _fields() if field.name == name), name)
-        fault = fault.replace("of type int", "a whole number")
-        raise SettingsError(f"“{label}” {fault}") from None
+        labels = {field.name: field.label for field in _fields()}
+        if error.setting is None or error.fault is None:
+            raise
+        fault = error.fault.replace("of type int", "a whole number")
+        raise SettingsError(f"“{labels[error.setting]}” {fault}") from None

@@ -2,13 +2,14 @@
 
 from starlette.responses import Response
 
+from stillme.server.console.doubts import enroll_sighting
 from stillme.server.console.people import to_person
 from stillme.server.console.routing import Routes
 from stillme.server.console.visit import PageRequest
 
 routes = Routes()
 
-_LOOKED_AT, _SHOWN = 50, 8  # of the latest sightings
+_LOOKED_AT, _SHOWN = 50, 4  # of the latest sightings
 
 
 @routes.page("/start")
@@ -34,9 +35,7 @@ def naming_page(visit: PageRequest) -> Response:
 @routes.action("/sightings/{sighting}", naming_page)
 def name_face(visit: PageRequest) -> Response:
     gallery, first = visit.gallery, not visit.gallery.count_people()
-    enrolment = gallery.enroll_sighting(
-        visit.text("name"), visit.number("sighting"), force=bool(visit.text("force"))
-    )
+    enrolment = enroll_sighting(visit, visit.text("name"), visit.number("sighting"))
     name = enrolment.person
     notice = f"Enrolled {name}." if enrolment.created else f"Added the face to {name}."
     if first:

@@ -1,6 +1,7 @@
 """One request to the console: what it brought, and the ways to answer it."""
 
 import hmac
+import secrets
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -17,7 +18,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from stillme.errors import InputError, NotFoundError
 from stillme.gallery import Gallery
 from stillme.records import Person
-from stillme.server.console.rendering import render
+from stillme.server.console.rendering import in_console_terms, render
 from stillme.server.failures import Failure, failure_of
 from stillme.server.keyring import Key, Keyring
 from stillme.server.service import Service, service_of
@@ -29,7 +30,7 @@ PREFIX = "/console"
 LOGIN_COOKIE = "stillme_login"
 _NOTICE_COOKIE = "stillme_notice"
 _NOTICE_SECONDS, _NOTICE_LENGTH = 30, 300  # at 12 bytes a character, it still fits a cookie
-_FORCEABLE = ("poor_face", "somebody_else", "not_live")
+_FORCEABLE = ("somebody_else", "not_live")
 _MOST_COUNTED = 100  # sightings that wait for review
 
 
@@ -48,6 +49,8 @@ class PageRequest:
     key: Key | None = None  # of whoever is logged in
     form: Form = field(default_factory=Form)
     failure: Failure | None = None
+    waiver: str = ""  # stands for the reasons of that failure, if they can be waived
+    done: bool = False  # the change that it asked for was made
 
     @property
     def service(self) -> Service:
@@ -135,7 +138,9 @@ class PageRequest:
             "logged_in": self.key is not None,
             "waiting": len(self.gallery.review(limit=_MOST_COUNTED)) if counting else 0,
             "notice": notice and unquote(notice),
-            "error": failure and failure.message,
+            "error": failure and in_console_terms(failure.message),
+            "once": secrets.token_hex(16),
+            "waiver": self.waiver,
             "can_force": failure is not None and failure.code in _FORCEABLE,
             "answers_form": self.request.method == "POST",
             "zone": time.strftime("%Z"),
@@ -150,6 +155,7 @@ class PageRequest:
         return response
 
     def go_to(self, url: str, notice: str = "") -> Response:
+        self.done = True
         response: Response = RedirectResponse(url, HTTPStatus.SEE_OTHER)
         if notice and "x-in-place" in self.request.headers:
             # A script would follow the redirect unseen, and use up the notice.
@@ -170,6 +176,11 @@ class PageRequest:
             return self.gallery.person(name).id
         except NotFoundError:  # renamed or forgotten while the page was being made
             return None
+
+
+def download(content: bytes, filename: str, media_type: str) -> Response:
+    headers = {"Content-Disposition": f'attachment; filename="{filename}"'}
+    return Response(content, headers=headers, media_type=media_type)
 
 
 def start_of(day: date) -> datetime:

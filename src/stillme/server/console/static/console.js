@@ -107,9 +107,12 @@ function offerWebcam(box, input) {
     return;
   }
   const shots = new WeakSet();
-  let taken = 0;
-  input.addEventListener("change", () => {
-    input.form.elements.webcam.value = [...input.files].some((file) => shots.has(file)) ? "1" : "";
+  let taken = 0, kept = [];
+  input.addEventListener("change", (event) => {
+    // The browser's own choice replaces every file, so the shots are put back.
+    if (event.isTrusted && input.multiple && kept.length) return setFiles(input, [...kept, ...input.files]);
+    kept = [...input.files].filter((file) => shots.has(file));
+    input.form.elements.webcam.value = kept.length ? "1" : "";
   });
 
   function show(stream) {
@@ -149,6 +152,7 @@ function offerWebcam(box, input) {
 // The parts marked data-live are fetched again after each event, and with data-poll by the clock.
 function keepLive(parts) {
   const address = location.href;
+  const content = (part) => part.innerHTML.replaceAll(/name="once" value="\w+"/g, "");
   let source, stale = false;
 
   async function refresh() {
@@ -159,7 +163,7 @@ function keepLive(parts) {
     showLocalTimes(page);
     for (const part of parts) {
       const fresh = page.getElementById(part.id);
-      if (!fresh || fresh.innerHTML === part.innerHTML || part.querySelector("details[open]")) continue;
+      if (!fresh || content(fresh) === content(part) || part.querySelector("details[open]")) continue;
       const focused = [...part.querySelectorAll("a, button")].indexOf(document.activeElement);
       part.hidden = fresh.hidden;
       part.replaceChildren(...fresh.childNodes);
@@ -198,12 +202,38 @@ function offerCopy(button) {
   };
 }
 
+// A second click would hide the answer to the first, and with it a secret that is shown once.
+function submitOnce() {
+  document.addEventListener("submit", (event) => {
+    const form = event.target;
+    if (form.method !== "post" || "inPlace" in form.dataset) return;
+    if (form.ariaBusy === "true") event.preventDefault();
+    form.ariaBusy = "true";
+  });
+  addEventListener("pageshow", () => document.querySelectorAll("form").forEach((form) => (form.ariaBusy = null)));
+}
+
+function logOutTogether() {
+  const tabs = new BroadcastChannel("stillme");
+  const leave = document.querySelector(".leave");
+  leave?.addEventListener("submit", () => tabs.postMessage("logged out"));
+  tabs.onmessage = () => leave && location.replace(leave.dataset.login);
+}
+
+function offerTickAll(button) {
+  button.hidden = false;
+  button.onclick = () => [...button.form.elements].forEach((box) => box.type === "checkbox" && (box.checked = true));
+}
+
 // A page that answers a form takes the address of its section, so that a reload sends nothing again.
 const ownAddress = document.querySelector("main").dataset.address;
 if (ownAddress) history.replaceState(null, "", ownAddress);
 const liveParts = [...document.querySelectorAll("[data-live]")];
 if (liveParts.length) keepLive(liveParts);
 document.querySelectorAll("[data-copy]").forEach(offerCopy);
+document.querySelectorAll("[data-tick-all]").forEach(offerTickAll);
+submitOnce();
+logOutTogether();
 showLocalTimes(document);
 suggestNames();
 document.querySelectorAll("form[data-in-place]").forEach(submitInPlace);
