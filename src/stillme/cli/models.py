@@ -1,13 +1,11 @@
-"""`models` and `reembed`."""
+"""`models`."""
 
 from typing import Annotated
 
 import typer
 
-from stillme.cli.opening import open_gallery
-from stillme.cli.options import ClusterOption, GalleryOption, JsonOption, UnusedGalleryOption
-from stillme.cli.output import count, show, show_json, show_outcome, show_table
-from stillme.cli.progress import progress_bar
+from stillme.cli.options import JsonOption, UnusedGalleryOption
+from stillme.cli.output import show, show_json, show_table
 
 _LIVENESS = "liveness"
 _ABOUT_LIVENESS = "MiniFASNetV2, which tells a live face from a print; it makes no vectors"
@@ -55,38 +53,3 @@ def models(
         if name is not None and files:
             show("")
             show_table(("file", "state", "from"), [(f.path, f.state, f.origin) for f in files])
-
-
-def reembed(
-    model: Annotated[str, typer.Argument(metavar="MODEL", help="A model, or a .toml file.")],
-    cropped: Annotated[
-        bool | None, typer.Option(help="Whether photos will be tight crops. Default: as now.")
-    ] = None,
-    drop_missing: Annotated[
-        bool, typer.Option("--drop-missing", help="Give up enrolled faces that have no crop.")
-    ] = False,
-    cluster: ClusterOption = None,
-    gallery: GalleryOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """Move the gallery to another model, from its stored crops.
-
-    The old model serves until all is done, and a second run goes on from an interruption.
-    Sightings, history and a fixed threshold belong to the old model, and are erased.
-    """
-    from stillme.jobs.reembedding import reembed_all
-
-    with open_gallery(gallery) as opened, progress_bar("Embedding") as report:
-        done = reembed_all(
-            opened,
-            model,
-            cropped=cropped,
-            drop_missing=drop_missing,
-            cluster=cluster,
-            progress=report,
-        )
-    sentence = (
-        f"The gallery uses {done.model}: {count(done.faces, 'face')} embedded again, "
-        f"{done.lost:,} lost for want of a crop, {count(done.sightings, 'sighting')} erased."
-    )
-    show_outcome(sentence, as_json, done)
