@@ -11,7 +11,7 @@ from stillme.errors import StorageError
 from stillme.jobs.cameras import CameraRunner, camera, runner
 from stillme.records.sources import LEASE_SECONDS
 from tests.support.servers import wait_until
-from tests.support.videos import ADA, BO, Camera, clip, served, walking, write_video
+from tests.support.videos import ADA, BO, STILL, Camera, clip, served, walking, write_video
 
 
 @pytest.fixture(autouse=True)
@@ -125,10 +125,14 @@ def test_a_missing_liveness_model_is_the_cameras_error_until_it_is_there(home, t
         assert wait_until(lambda: seen(home), "an event") == [("door", "Ada")]
 
 
-def test_a_recording_is_not_played_over_and_over(home, tmp_path):
+def test_a_recording_is_not_played_over_and_over_and_may_turn_live(home, tmp_path):
     write_video(tmp_path / "hall.mkv", clip(1, walking(ADA)))
     with served(tmp_path) as site, running(home):
         home.set_source("hall", url=f"{site}/hall.mkv")
         assert "a recording" in error_of(home, "hall")
-        time.sleep(0.5)
-    assert seen(home) == [("hall", "Ada")]
+        ended = home.source("hall").state.last_frame
+        time.sleep(0.8)
+        assert seen(home) == [("hall", "Ada")]
+        live = write_video(tmp_path / "live.h264", clip(2, walking(BO, *STILL)))
+        live.replace(tmp_path / "hall.mkv")
+        wait_until(lambda: home.source("hall").state.last_frame > ended, "the stream")

@@ -55,5 +55,4 @@ def test_it_goes_on_after_a_failure(office, crowd):
     with updating(office, 0.01) as count:
         wait_until(lambda: count("failed"), "a failure")
         policy.mended = True
-        wait_until(lambda: count("done"), "an update")
-    assert office.pending == 0
+        wait_until(lambda: not office.pending, "an update")

@@ -38,12 +38,7 @@ class Camera:
     def _run(self) -> None:
         while not self._stopping.is_set():
             try:
-                ended = self._watch()
-                if ended is not None and not ended.live:  # to read it again would repeat its events
-                    self._fail(ended.last_error or "the URL is a recording, which has ended")
-                    return
-                if ended is not None and ended.failure:
-                    raise ended.failure
+                self._watch()
             except Exception as error:
                 unexpected = not isinstance(error, StillmeError)
                 self._fail(f"unexpected {type(error).__name__}" if unexpected else str(error))
@@ -52,12 +47,11 @@ class Camera:
             self._stopping.wait(self._pause)
             self._pause = min(2 * self._pause, _LONGEST_PAUSE)
 
-    def _watch(self) -> SourceState | None:
-        """Its state when it ended by itself, or None when it was stopped or removed."""
+    def _watch(self) -> None:
         name = self.source.name
         url = self._gallery.source_url(name)
         if url is None:
-            return None
+            return
         with (
             certificates.as_file(self.source.certificate) as trust,
             Watcher(self._gallery, notify=log.info) as watcher,
@@ -66,13 +60,12 @@ class Camera:
             while not self._stopping.is_set():
                 watcher.poll(_TICK)
                 state = watcher.states()[name]
-                if not state.running:
-                    return state
+                if state.failure:
+                    raise state.failure
                 self._note(state)
             watcher.stop(name)
             while watcher.running and time.monotonic() < self._deadline:
                 watcher.poll(_TICK)
-        return None
 
     def _note(self, state: SourceState) -> None:
         if state.connected:

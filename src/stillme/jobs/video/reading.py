@@ -96,7 +96,12 @@ class Reader:
             raise InputError(f"{name} holds no video")
         if container.streams.video[0].codec_context is None:
             raise InputError(f"{name} is in a format that FFmpeg cannot decode")
-        self._state.live = self._state.live and not container.duration
+        if not self._source.stored:
+            self._state.live = self._state.live and not container.duration
+        elif container.duration and self._source.address.startswith("http"):
+            if not self._state.frames:  # to read it again would repeat its events
+                yield from self._counted(Recording(container, None))
+            raise OSError(0, "it is a recording, or a stream that has ended")
         if self._state.live:
             timed = self._live.from_segments if self._segmented else self._live.as_they_come
             yield from self._counted(timed(container))
