@@ -75,3 +75,9 @@ def test_a_face_that_the_model_doubts_passes_but_is_not_learned(door, orl):
     assert [(bool(match), match.live) for match in matches] == [(True, True), (True, None)]
     with door.store.read() as tx:
         assert sightings.buffer(tx).learnable.tolist() == [True, False]
+
+
+def test_the_photo_on_a_badge_does_not_take_the_name_from_its_wearer(door, orl):
+    faces = door.faces(printed_photo(orl(1, 1))) + door.faces(live_photo(orl(1, 3)))
+    badge, wearer = door.identify(faces, from_camera=True)
+    assert badge.score > wearer.score and (badge.refusal, wearer.person) == ("not live", "Ada")

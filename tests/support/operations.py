@@ -36,8 +36,10 @@ def make_backup(folder):
 
 def fill(location, folder, operation):
     with Gallery(location) as gallery:
+        gallery.store.scrub = lambda: None  # slow, and a new gallery has nothing to clear
         gallery.restore_backup(folder / "base.db")
         with gallery.store.write() as tx:
+            tx.header.scrub_after = None
             if operation == "repair":
                 tx.run(text("UPDATE crops SET crop = :bad WHERE id = 6"), {"bad": b"damaged"})
         gallery.identify(Crowd(1).face("passer-by"))

@@ -4,6 +4,8 @@ import time
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from stillme.errors import InputError
 from stillme.gallery import probes
 from stillme.gallery.index import GalleryView
@@ -69,13 +71,25 @@ def decide(view: GalleryView, request: Request, claimed: int | None, seen: Seen)
         ]
     scores = probes.scores(view, probed, request.source)
     if claimed is None:
-        verdicts = decisions.identify(scores, threshold)
+        refused = [_liveness_refusal(request, live) is not None for live in seen.live]
+        verdicts = _identify(scores, refused, threshold)
     else:
         verdicts = [decisions.verify(scores[0], row, threshold)]
     return [
         _scored(view, request, claimed, threshold, *each)
         for each in zip(probed, seen.live, scores, verdicts, strict=True)
     ]
+
+
+def _identify(scores: Floats, refused: list[bool], threshold: float) -> list[Decision]:
+    """A print, such as the photo on a badge, does not take the name from a live face."""
+    if len(set(refused)) == 1:
+        return decisions.identify(scores, threshold)
+    apart = {
+        kind: iter(decisions.identify(scores[np.equal(refused, kind)], threshold))
+        for kind in (False, True)
+    }
+    return [next(apart[kind]) for kind in refused]
 
 
 def _threshold(view: GalleryView, request: Request) -> float:

@@ -50,7 +50,7 @@ class Oversight(Core):
                 raise ConflictError(f"sighting {sighting} was claimed for somebody else")
             if row.refusal in LIVENESS_REFUSALS:
                 raise ConflictError(f"sighting {sighting} was refused by the liveness check")
-            if not row.reviewed:
+            if not row.reviewed and row.vouched_id != person:
                 reason = f"a device vouched for it; it needs review, or {DAYS_NEEDED} separate days"
                 held = {"held_id": person, "held_reason": reason, "usefulness": _VOUCHED_USEFULNESS}
                 reviews.change_for_good(tx, [sighting], held | {"vouched_id": person})

@@ -42,7 +42,7 @@ def backup(tx: Transaction, file: IO[bytes], folder: Path | None) -> None:
             for table in schema.metadata.sorted_tables:
                 for rows in pages(tx, select(table)):
                     copy.execute(insert(table), [dict(row) for row in rows])
-            copy.execute(update(schema.header), {"backup_at": tx.header.backup_at or time.time()})
+            copy.execute(update(schema.header), {"backup_at": time.time()})
             copy.commit()
         shutil.copyfileobj(scratch, file)
 
