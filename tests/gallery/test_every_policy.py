@@ -19,12 +19,13 @@ def live(policy, seed, cap, enrolled, visits):
     for name in "ABC":
         gallery.enroll(name, *(crowd.vector(name) for _ in range(enrolled)))
     probes = [crowd.vector(name) for name in "ABCX"]
-    moments = [(template_ids(gallery), gallery.scores(probes))]
+    moments = []
     for batch in [list("ABCA"), *visits]:
         crowd.visit(gallery, *batch)
-        gallery.update()
-        moments.append((template_ids(gallery), gallery.scores(probes)))
-    return gallery, probes, moments
+        before = template_ids(gallery), gallery.scores(probes)
+        if gallery.update().id is not None:
+            moments.append(before)
+    return gallery, probes, [*moments, (template_ids(gallery), gallery.scores(probes))]
 
 
 @pytest.mark.parametrize("policy", CAPPED)
