@@ -21,6 +21,7 @@ from stillme.evaluation.camera import DAY, film
 from stillme.vision import FaceReader, find_model
 from tests.support.servers import running
 
+CAMERAS = ("webcam", "cheap")
 UPDATE_EVERY = 100  # attempts
 UNTHROTTLED = 1_000_000  # failures an hour, or most prints would be refused unseen
 
@@ -37,7 +38,7 @@ def enrolments(folder, reader):
 
 
 def attempts(folder, people, every):
-    """(kind, person, JPEG) in a fixed, shuffled order. The frames of enrolment are left out."""
+    """(kind, person, JPEG) in a fixed, shuffled order."""
     found = [
         (kind, path.parent.name, path.read_bytes())
         for kind, part in (("live", "ClientRaw"), ("print", "ImposterRaw"))
@@ -83,7 +84,8 @@ def counts(enrolled, tried, liveness):
                 if number % UPDATE_EVERY == 0 or number == len(tried):
                     update = gallery.update()
                     for change in update.learned + update.reserved:
-                        found[kinds[change.sighting]]["learned"] += 1
+                        if change.sighting is not None:  # otherwise the gallery had it already
+                            found[kinds[change.sighting]]["learned"] += 1
     return found
 
 
@@ -91,13 +93,15 @@ def main(argv=None):
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--every", type=int, default=10, help="use one frame in so many")
+    parser.add_argument("--only", choices=CAMERAS)
     given = parser.parse_args(argv)
     reader = FaceReader(find_model("sface"), threads=1)
     enrolled = enrolments(given.folder, reader)
     tried = attempts(given.folder, enrolled, given.every)
     print("| Camera | Liveness | Face | Tries | Accepted | Not live | No verdict | Learned |")
     print("|---|---|---|--:|--:|--:|--:|--:|")
-    for camera, frames in (("webcam", tried), ("cheap", list(cheaply(tried, reader)))):
+    for camera in [given.only] if given.only else CAMERAS:
+        frames = tried if camera == "webcam" else list(cheaply(tried, reader))
         for liveness in (None, "off"):
             for kind, row in sorted(counts(enrolled, frames, liveness).items()):
                 shares = (
