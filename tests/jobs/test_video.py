@@ -117,13 +117,13 @@ def test_a_camera_that_drops_is_connected_again_and_learning_goes_on(home):
         for event in watch(home, url, stop=stop, notify=notices.append, update_every=0.2):
             events.append(event)
             if len(events) == 2:
-                updates_meanwhile = len(home.history())
+                updated_meanwhile = home.status().last_update
                 stop.set()
     give_up.cancel()
     assert names(events) == ["Ada", "Bo"]
     assert {event.source for event in events} == {f"127.0.0.1:{camera.port}"}
     assert any("connecting again" in notice for notice in notices)
-    assert updates_meanwhile >= 1
+    assert updated_meanwhile is not None
     assert "hunter2" not in repr((notices, events, home.events()))
 
 
