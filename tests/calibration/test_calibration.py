@@ -53,7 +53,7 @@ def test_the_ways_in_which_one_persons_faces_differ_are_whitened(monkeypatch):
         world = World()
         door = Door.of(world.faces(MEMBERS), world.table())
         way = unit(world.identities([77]).astype(np.float32))
-        faces = world.faces(np.tile(MEMBERS, 8)) + 0.3 * world.random.normal(size=(240, 1)) * way
+        faces = world.faces(np.tile(MEMBERS, 8)) + 0.4 * world.random.normal(size=(240, 1)) * way
         door.show(faces).update()
         return door.calibration.whitening.lengths(way)[0]
 
@@ -156,13 +156,14 @@ def test_it_holds_nobodys_face_and_can_lose_a_persons_direction():
 @pytest.mark.parametrize("seed", range(5))
 def test_a_blend_is_never_much_looser_than_the_prior_nor_stricter_than_both(seed):
     random, prior = np.random.default_rng(seed), Spread(0.05, 0.1)
-    for centre, width, trust in random.uniform((-0.2, 0.01, 0), (0.4, 0.3, 1), (200, 3)):
+    for centre, width, *weights in random.uniform((-0.2, 0.01, 0, 0), (0.4, 0.3, 1, 50), (200, 4)):
         measured = Spread(centre, width)
-        sources = {"door": SourceEvidence(dict.fromkeys(STAGES, measured), 50, trust)}
+        both = Spread(max(centre, prior.centre), max(width, prior.width))
+        sources = {"door": SourceEvidence(dict.fromkeys(STAGES, measured), 50, *weights)}
         known = Calibration(sources=sources, through=NOBODY)
         known = known.with_arrays(known.as_arrays())
         door, other = (known.spread("plain", name, prior).level for name in ("door", "other"))
-        assert 0.95 * prior.level <= door <= max(prior.level, measured.level) + 1e-9
+        assert 0.95 * prior.level <= door <= both.level + 1e-9
         assert other >= max(door, prior.level) - 1e-9
 
 

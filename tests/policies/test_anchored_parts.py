@@ -133,5 +133,17 @@ def test_the_bound_rises_with_the_strangers_about(monkeypatch):
 def test_changed_parameters_are_part_of_the_name():
     policy = Anchored(margin=5, probation=False, trend=0.25)
     assert find_policy(policy.name) == policy
-    with pytest.raises(PolicyError, match="margin must be 0 or more"):
-        find_policy("anchored+margin=-1")
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("anchored+margin=-1", "margin must be 0 or more"),
+        ("anchored+margn=2", "no parameter 'margn'; it has margin, groups"),
+        ("anchored+margin=two", "margin must be a number, not 'two'"),
+        ("frozen+far=0", "no parameter 'far'; it has none"),
+    ],
+)
+def test_a_wrong_parameter_is_explained(name, cause):
+    with pytest.raises(PolicyError, match=cause):
+        find_policy(name)

@@ -16,19 +16,13 @@ PRIOR_VISITS = 25
 POSSIBLY_MEMBER = 0.05
 # The largest share of the scatter that one identity can be.
 LARGEST_SHARE = 0.025
-# Weights in the scatter that is whitened: between identities, within one, and the mean face.
-# Between identities, 1 names 5 points fewer of Yale B's members than 0.3 does.
-BETWEEN, WITHIN, MEAN_FACE = 0.15, 1.5, 100.0
-# How far the site's threshold lies above the model's, as a share, when the scatter between
-# identities starts to count and when it counts fully. Offices measure 0.03, and miss more with
-# it; FG-NET and Yale B measure 0.15.
-EXCESS = (0.05, 0.15)
-# The largest share by which doubt or headroom raises a threshold.
-MOST_RAISE = 0.25
-# Visits of members up to which such a site's thresholds are raised fully, for want of a tail.
-THIN_EVIDENCE = 180
+# Weights in the scatter that is whitened: within one identity, and the mean face. With 1.2 for
+# the first, a site of 80 misses 7% more. Differences between identities gain nothing.
+WITHIN, MEAN_FACE = 0.5, 10.0
+# The most by which the tail of impostor scores can be wider than their bulk.
+HEAVIEST_TAIL = 1.25
 # The chance that equally good scorers would differ this much, below which learning is reverted.
 HARM_BY_CHANCE = 0.05
-# Widths that a raised threshold keeps below members' weaker scores. At 1.5, homes miss a fifth
-# fewer visits of four frames, but name twice as many strangers; on ORL, up to 1% of them.
-HEADROOM_GAP = 0.7
+# Widths that a raised threshold keeps below members' weaker scores. At 0.7, homes miss a fifth
+# more visits of four frames.
+HEADROOM_GAP = 1.4

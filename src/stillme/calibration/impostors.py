@@ -1,44 +1,65 @@
-"""Impostor scores from pairs known to differ: a member's visit against the other members."""
+"""Impostor scores at one source: each visit against the members whom it does not show."""
 
 import numpy as np
 
-from stillme.calibration.constants import PRIOR_VISITS
+from stillme.calibration.constants import HEAVIEST_TAIL, PRIOR_VISITS
 from stillme.calibration.sample import Sample
 from stillme.matching.anchored import discount_rivals
-from stillme.matching.constants import PRIOR_PEOPLE
 from stillme.matching.space import Space
 from stillme.matching.tails import SAMPLED_PEOPLE, Spread, strictest
-from stillme.matching.vectors import evenly
+from stillme.matching.vectors import evenly, group_means
 from stillme.records import Floats, Mask
 
 
 def against_others(space: Space, means: Floats, sample: Sample, rows: Mask) -> Floats:
-    """These visits × people, less the person whom each shows."""
-    people, visits = evenly(len(means), SAMPLED_PEOPLE), sample.visits.take(rows)
-    scores = space.scores(
-        space.probes(visits.vectors, visits.signs), space.references(means[people])
-    )
-    own = (sample.nearest[rows, None] == people).argmax(1)  # the first, for somebody not sampled
-    others: Floats = scores[np.arange(len(people)) != own[:, None]]
-    return others.reshape(len(scores), len(people) - 1)
+    """These visits × people, with NaN for the person whom each may show."""
+    people = evenly(len(means), SAMPLED_PEOPLE)
+    probes, references = space.probes(sample.visits.probes[rows]), space.references(means[people])
+    scores, members = space.scores(probes, references), np.flatnonzero(sample.possibly[rows])
+    # The first column stands in for somebody who is not sampled, so that rows stay equally long.
+    scores[members, (sample.nearest[rows][members, None] == people).argmax(1)] = np.nan
+    return scores
 
 
-def trust_in(visits: float, people: int) -> float:
-    """Many visits of two people still show only how alike those two are."""
-    return (people - 1) / (people - 1 + PRIOR_PEOPLE) * visits / (visits + PRIOR_VISITS)
+def pairs_in(sample: Sample, rows: Mask, people: int) -> float:
+    """Of different people. One pair alone may be twins, so it counts for nothing."""
+    identities = np.unique(sample.identity[rows])
+    members = int((identities < people).sum())
+    return max((len(identities) - members) * people + members * (people - 1) / 2 - 1, 0)
 
 
-def spread_of(scores: Floats, *, rivals: bool = True) -> Spread:
-    """From rows of `against_others`, newest first. The newest alone show a replaced camera."""
-    recent = _fitted(scores[: 2 * PRIOR_VISITS], rivals).widened(0.9)  # noise, in so few
-    return strictest(_fitted(scores, rivals), recent)
+def spread_of(scores: Floats, sample: Sample, rows: Mask, prior: Spread, rivals: bool) -> Spread:
+    """From `against_others`. The newest visits alone show a replaced camera.
+
+    Strangers tell the centre too, but not the width: those who score high pass for members.
+    """
+    scores, identity = scores[rows], sample.identity[rows]
+    identities, which = np.unique(identity, return_inverse=True)
+    pairs = group_means(scores, which, len(identities))
+    if np.isnan(pairs).all():
+        return prior
+    centre, clearly = float(np.nanmedian(pairs)), sample.clearly[rows]
+    if scores.shape[1] < 3 or not clearly.any():
+        return Spread(centre, prior.width)
+    # Twins, or one person under two names, say nothing about strangers.
+    alike = np.where(np.isin(identities, identity[clearly])[:, None], np.nan_to_num(pairs), -1)
+    alike = alike >= np.sort(alike, None)[-2]
+    known = (scores - np.where(alike, pairs - centre, 0)[which])[clearly]
+    known = known[~np.isnan(known)].reshape(len(known), -1)
+    whole, recent = _fitted(known, rivals), _fitted(known[: 2 * PRIOR_VISITS], rivals)
+    worse = strictest(whole, recent.widened(0.9))  # noise, in so few
+    return Spread(centre + worse.centre - whole.centre, worse.width)
 
 
 def _fitted(scores: Floats, rivals: bool) -> Spread:
-    """Through the highest quantile that enough scores exceed, since thresholds lie in the tail."""
-    bulk, scores = Spread.of_scores(scores), scores.copy()
+    """Through the highest scores, since thresholds lie in the tail.
+
+    A few look-alikes would make that tail, so the bulk of the scores limits it.
+    """
+    low, centre, high = np.quantile(scores, [0.15, 0.5, 0.85]).tolist()
+    bulk, scores = Spread.through(centre, centre + (high - low) / 2, 0.15), scores.copy()
     if rivals:
         discount_rivals(scores, bulk)
     rate = min(max(0.03 * len(scores), PRIOR_VISITS) / scores.size, 0.05)
-    tail = Spread.through(bulk.centre, float(np.quantile(scores, 1 - rate)), rate)
-    return strictest(tail, bulk.widened(0.9))
+    tail = Spread.through(centre, float(np.quantile(scores, 1 - rate)), rate)
+    return bulk.widened(float(np.clip(tail.width / bulk.width, 0.9, HEAVIEST_TAIL)))

@@ -10,7 +10,7 @@ from stillme.calibration.constants import (
     POSSIBLY_MEMBER,
     VISITS_EACH,
 )
-from stillme.matching.constants import CLEAR_RATE, SAME_IDENTITY
+from stillme.matching.constants import CLEAR_RATE, SAME_IDENTITY, SAME_VISITOR
 from stillme.matching.grouping import group, one_per_visit
 from stillme.matching.protocol import NOBODY, Sightings
 from stillme.matching.ranking import rank
@@ -29,8 +29,9 @@ class Sample:
     score: Floats  # against them, in widths
     possibly: Mask  # shows that person
     clearly: Mask
+    stranger: Mask  # unlike every member, and every visit that may be a member's
     cluster: Integers  # of visits so alike that they surely show one face
-    identity: Integers  # the person whom it possibly shows, or else its cluster
+    identity: Integers  # the person whom it possibly shows, or else the visitor whom it resembles
     size: Integers  # of its identity
 
     @classmethod
@@ -41,7 +42,7 @@ class Sample:
         rows = np.argsort(age, kind="stable")[: 4 * MOST_SIGHTINGS]
         seen, source, people = seen.take(rows), source[rows], len(pooled)
         nearest, best, _ = rank(
-            space, space.probes(seen.vectors, seen.signs), seen.sources, space.references(pooled)
+            space, space.probes(seen.probes), seen.sources, space.references(pooled)
         )
         possibly = best > deviations(POSSIBLY_MEMBER / people)
         turn = ranks_within(np.where(possibly, source * people + nearest, NOBODY), seen.times)
@@ -51,8 +52,9 @@ class Sample:
 
         visits, spread = seen.take(rows), space.spread("")
         whitened = space.probes(visits.vectors).whitened
-        (cluster,) = group(whitened, spread.centre + SAME_IDENTITY * spread.width)
-        identity = np.where(possibly[rows], nearest[rows], people + cluster)
+        levels = (spread.centre + each * spread.width for each in (SAME_IDENTITY, SAME_VISITOR))
+        cluster, visitor = group(whitened, *levels)
+        identity = np.where(possibly[rows], nearest[rows], people + visitor)
         clearly = best[rows] > deviations(CLEAR_RATE / people)
         _, which, sizes = np.unique(identity, return_inverse=True, return_counts=True)
         return cls(
@@ -61,6 +63,7 @@ class Sample:
             best[rows],
             possibly[rows],
             clearly,
+            ~np.isin(visitor, visitor[possibly[rows]]),
             cluster,
             identity,
             sizes[which],

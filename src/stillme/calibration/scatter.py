@@ -3,7 +3,6 @@
 import numpy as np
 
 from stillme.calibration.constants import (
-    BETWEEN,
     LARGEST_SHARE,
     MEAN_FACE,
     PRIOR_VISITS,
@@ -14,38 +13,41 @@ from stillme.calibration.sample import Sample
 from stillme.matching.constants import PRIOR_PEOPLE
 from stillme.matching.vectors import group_means
 from stillme.matching.whitening import Whitening
-from stillme.records import Floats, Mask
+from stillme.records import Floats, Integers, Mask
 
 _RANK = 128
 
 
-def scatter(sample: Sample, faces: Floats, rows: Mask, people: int, between: float) -> Floats:
-    """Vectors whose outer products sum to the scatter of these rows. The last is the mean face.
+def scatter(sample: Sample, faces: Floats, rows: Mask, people: int) -> Floats:
+    """Vectors whose outer products sum to what is whitened, from these rows of the sample."""
+    return np.vstack(
+        [_within(faces[rows], sample.cluster[rows]), _mean_face(sample, faces, rows, people)]
+    ).astype(np.float32)
 
-    `between` is how far differences between identities count.
-    """
-    faces, identity = faces[rows], sample.identity[rows]
-    weights = np.minimum(1 / (len(faces) + 2 * PRIOR_VISITS), LARGEST_SHARE / sample.size[rows])
-    # What a few members share is their own faces, so they count only once they are many.
-    weights[sample.possibly[rows]] *= _crowd(people)
-    _, cluster, sizes = np.unique(sample.cluster[rows], return_inverse=True, return_counts=True)
-    centres, size = group_means(faces, cluster, len(sizes))[cluster], sizes[cluster]
-    within = np.where(size > 1, np.minimum(1, VISITS_EACH / size), 0)
-    within *= WITHIN * size / np.maximum(size - 1, 1) / (within.sum() + 4 * PRIOR_VISITS)
+
+def _within(faces: Floats, cluster: Integers) -> Floats:
+    """The ways in which one person's faces differ."""
+    _, cluster, sizes = np.unique(cluster, return_inverse=True, return_counts=True)
+    residuals, size = faces - group_means(faces, cluster, len(sizes))[cluster], sizes[cluster]
+    weights = np.where(size > 1, np.minimum(1, VISITS_EACH / size), 0)
+    weights *= WITHIN * size / np.maximum(size - 1, 1) / (weights.sum() + 4 * PRIOR_VISITS)
     # Few people could bend the whitening by how they differ, as a slide to a stranger does.
-    returning = int((sizes > 1).sum())
-    within *= _crowd(returning)
-    total = BETWEEN * between * weights
-    spread = np.sqrt(total)[:, None] * centres + np.sqrt(total + within)[:, None] * (
-        faces - centres
-    )
+    weights *= _crowd(int((sizes > 1).sum()))
+    weighted: Floats = (np.sqrt(weights)[:, None] * residuals)[weights > 0]
+    return weighted
 
-    # The mean of a few identities is mostly chance, and is shrunk by as much (James and Stein).
+
+def _mean_face(sample: Sample, faces: Floats, rows: Mask, people: int) -> Floats:
+    weights = np.minimum(1 / (rows.sum() + 2 * PRIOR_VISITS), LARGEST_SHARE / sample.size[rows])
+    # What a few members share is their own faces, so they count only once they are many.
+    weights[~sample.stranger[rows]] *= _crowd(people)
     mass = max(float(weights.sum()), 1e-9)
-    mean, shares = weights @ faces / mass, np.unique(identity, return_inverse=True)[1]
-    by_chance = np.square(np.bincount(shares, weights) / mass).sum() / 2
+    mean = weights @ faces[rows] / mass
+    # The mean of a few identities is mostly chance, and is shrunk by as much (James and Stein).
+    by_chance = np.square(np.bincount(sample.identity[rows], weights) / mass).sum() / 2
     real = max(1 - by_chance / max(float(mean @ mean), 1e-9), 0) * mass**2
-    return np.vstack([spread[total + within > 0], MEAN_FACE**0.5 * real * mean]).astype(np.float32)
+    weighted: Floats = MEAN_FACE**0.5 * real * mean
+    return weighted
 
 
 def _crowd(people: int) -> float:

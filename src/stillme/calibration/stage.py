@@ -5,25 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from stillme.calibration.constants import (
-    BETWEEN,
-    EXCESS,
-    FEWEST_NEW,
-    HEADROOM_GAP,
-    MOST_RAISE,
-    PRIOR_VISITS,
-    THIN_EVIDENCE,
-)
-from stillme.calibration.impostors import against_others, spread_of, trust_in
+from stillme.calibration.constants import FEWEST_NEW, HEADROOM_GAP, PRIOR_VISITS
+from stillme.calibration.impostors import against_others, pairs_in, spread_of
 from stillme.calibration.sample import Sample
 from stillme.calibration.scatter import scatter, scatter_behind, whitening_of
 from stillme.calibration.trial import tried
 from stillme.matching.anchored import cores
-from stillme.matching.calibration import STAGES, Calibration, SourceEvidence, need_for_caution
+from stillme.matching.calibration import STAGES, Calibration, SourceEvidence, maturity
+from stillme.matching.constants import MOST_RAISE, PRIOR_PEOPLE
 from stillme.matching.cosine import means_of
 from stillme.matching.protocol import Holdings, Matcher, Sightings
 from stillme.matching.space import Space
-from stillme.matching.tails import Spread, deviations, strictest
+from stillme.matching.tails import deviations, strictest
 from stillme.matching.vectors import unit
 from stillme.matching.whitening import Whitening
 from stillme.records import Floats, Integers, Mask
@@ -41,7 +34,7 @@ def calibrate(old: Calibration, faces: Holdings, seen: Sightings, rate: float) -
         return old
     sample = Sample.draw(Space(new, "whitened", core), pooled, seen, prior.centre)
     pooled = sample.means(pooled)
-    fit = _Fit(new, sample, pooled, _excess(new, sample, pooled))
+    fit = _Fit(new, sample, pooled)
     new = replace(fit.calibration(), through=int(seen.ids[-1]))
     new = replace(new, sources=_sources(new, fit, core, faces.sighting))
     return replace(tried(new, faces, sample, rate), fixed=old.fixed)
@@ -50,15 +43,15 @@ def calibrate(old: Calibration, faces: Holdings, seen: Sightings, rate: float) -
 class _Fit:
     """The whitening of a sample, mixed with the one in force."""
 
-    def __init__(self, old: Calibration, sample: Sample, pooled: Floats, excess: float) -> None:
-        self.old, self.sample, self.pooled, self.excess = old, sample, pooled, excess
+    def __init__(self, old: Calibration, sample: Sample, pooled: Floats) -> None:
+        self.old, self.sample, self.pooled = old, sample, pooled
         model = Space(old, "corrected", pooled)
         self.prior, self.faces = model.spread(""), model.whitening.apply(sample.visits.vectors)
         self.variance = (model.prior or self.prior).width ** 2
         self.share = _share(sample, np.ones(len(self.faces), bool), old.through, old.visits)
 
     def whitening(self, rows: Mask) -> Whitening:
-        now = scatter(self.sample, self.faces, rows, len(self.pooled), self.excess)
+        now = scatter(self.sample, self.faces, rows, len(self.pooled))
         if self.old.whitening is not None and self.share < 1:
             before = scatter_behind(self.old.whitening, self.variance)
             now = np.vstack([self.share**0.5 * now, (1 - self.share) ** 0.5 * before])
@@ -82,54 +75,35 @@ def _share(sample: Sample, rows: Mask, through: int, before: float) -> float:
     return min(sample.count(rows & (sample.visits.ids > through)) / before, 1)
 
 
-def _trusting(calibration: Calibration, trust: float) -> Calibration:
-    """For measuring scores as they will be once the site has earned this trust."""
-    evidence = SourceEvidence(dict.fromkeys(STAGES, Spread(0, 1)), 0, trust, headroom=0)
-    return replace(calibration, sources={"": evidence})
-
-
-def _excess(old: Calibration, sample: Sample, pooled: Floats) -> float:
-    """From 0, and 1 for a hard site: how much more alike its people are than the model's."""
-    if len(pooled) < 2 or not sample.clearly.any():
-        return 0
-    space = Space(_trusting(old, 1), "corrected", pooled)
-    measured = spread_of(against_others(space, pooled, sample, sample.clearly))
-    prior = space.prior or measured
-    excess = (measured.level - prior.level) / (prior.level - prior.centre)
-    excess *= trust_in(sample.count(sample.clearly), len(pooled))
-    return float(np.clip((excess - EXCESS[0]) / (EXCESS[1] - EXCESS[0]), 0, 1 / BETWEEN))
-
-
 def _sources(
     new: Calibration, fit: _Fit, core: Floats, learned: Integers
 ) -> dict[str, SourceEvidence]:
     """The evidence of every source, with what this sample shows mixed in."""
     sample, people, sources = fit.sample, len(core), dict(new.sources)
-    clear, seen_at = sample.clearly & (people > 1), sample.visits.sources
-    heard = {name: clear & (seen_at == name) for name in set(seen_at[sample.possibly].tolist())}
-    trust = {name: trust_in(sample.count(rows), people) for name, rows in heard.items()}
-    new = _trusting(new, max([new.trust, *trust.values()]))
+    every, seen_at = np.ones(len(sample.visits), bool), sample.visits.sources
     scores = {
-        "plain": against_others(Space(new, "plain", core), fit.pooled, sample, clear),
-        "corrected": against_others(Space(new, "corrected", core), core, sample, clear),
+        "plain": against_others(Space(new, "plain", core), fit.pooled, sample, every),
+        "corrected": against_others(Space(new, "corrected", core), core, sample, every),
     }
     # Cross-validation: whitening lowers the scores of the very people whom it was fitted on.
     scores["whitened"] = whitened = np.zeros_like(scores["plain"])
-    for fold in np.unique(sample.identity[clear] % _FOLDS):
+    for fold in np.unique(sample.identity % _FOLDS):
         left_out = sample.identity % _FOLDS == fold
         space = Space(replace(new, whitening=fit.whitening(~left_out)), "whitened", core)
-        whitened[left_out[clear]] = against_others(space, fit.pooled, sample, left_out & clear)
+        whitened[left_out] = against_others(space, fit.pooled, sample, left_out)
 
-    for name, rows in sorted(heard.items()):
-        spreads = dict.fromkeys(STAGES, fit.prior)
-        if rows.any():
-            spreads = {k: spread_of(scores[k][rows[clear]], rivals=k != "plain") for k in STAGES}
-        doubt = min(fit.excess, 1) * min((THIN_EVIDENCE / max(rows.sum(), 1)) ** 2, 1) * MOST_RAISE
-        scored = sample.score[
-            sample.clearly & (seen_at == name) & ~np.isin(sample.visits.ids, learned)
-        ]
-        headroom = _headroom(scored, people) * need_for_caution(trust[name])
-        measured = SourceEvidence(spreads, float(rows.sum()), trust[name], float(doubt), headroom)
+    for name in np.unique(seen_at[sample.possibly]).tolist():
+        # A member's poor frames must not pass for a crowd of strangers who resemble them.
+        here = (seen_at == name) & (sample.possibly | sample.stranger)
+        rows = here & sample.clearly
+        spreads = {k: spread_of(scores[k], sample, here, fit.prior, k != "plain") for k in STAGES}
+        # Many visits of two people still show only how alike those two are.
+        visits = sample.count(rows)
+        trust = (people - 1) / (people - 1 + PRIOR_PEOPLE) * visits / (visits + PRIOR_VISITS)
+        scored = sample.score[rows & ~np.isin(sample.visits.ids, learned)]
+        headroom = _headroom(scored, people) * (1 - maturity(trust))
+        pairs = pairs_in(sample, here, people)
+        measured = SourceEvidence(spreads, float(rows.sum()), trust, pairs, headroom)
         before = sources.pop(name, measured)
         sources[name] = _mixed(
             before, measured, _share(sample, rows, fit.old.through, before.visits)
@@ -161,7 +135,7 @@ def _mixed(old: SourceEvidence, new: SourceEvidence, share: float) -> SourceEvid
         {stage: old.spreads[stage].towards(new.spreads[stage], share) for stage in STAGES},
         mix(old.visits, new.visits),
         mix(old.trust, new.trust),
-        mix(old.doubt, new.doubt),
+        mix(old.pairs, new.pairs),
         old.headroom if np.isnan(new.headroom) else new.headroom,
         old.reverted,
     )

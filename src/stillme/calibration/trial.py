@@ -33,7 +33,7 @@ def tried(calibration: Calibration, faces: Holdings, sample: Sample, rate: float
         passed = np.zeros(len(visits), bool)
         for name in sources:
             here = visits.sources == name
-            best = matcher.scores(visits.vectors[here], name, visits.take(here).signs).max(1)
+            best = matcher.scores(visits.probes[here], name).max(1)
             passed[here] = best > matcher.threshold(rate, name).value
         return passed
 

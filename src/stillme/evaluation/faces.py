@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from stillme.errors import InputError, ModelError, StillmeError
 from stillme.evaluation.cache import Known, cache_file, recall, remember, stamp
 from stillme.evaluation.results import ModelReading, Unusable
-from stillme.matching.protocol import Signs
 from stillme.matching.vectors import unit
 from stillme.records import Face, Floats, ImpostorTable, Integers
 from stillme.vision import ModelSpec, grey_face
@@ -34,9 +33,6 @@ class FaceSet:
     quality: Floats
     table: ImpostorTable | None
     picture: Callable[[int], NDArray[np.uint8] | None] | None  # None for bare vectors
-
-    def signs(self, rows: Integers) -> Signs:
-        return Signs(self.quality[rows], self.lengths[rows])
 
     sample: Integers  # its row in the dataset
 

@@ -183,7 +183,7 @@ def _vetoed(
     zeroed = scores == 0
     if not (zeroed[verdict.person] if request.name else zeroed.any()):
         return False
-    (plain,) = view.matcher.scores(probe.vector[None], request.source, probes.signs([probe]))
+    (plain,) = view.matcher.scores(probe.vector[None], request.source)
     person = verdict.person if request.name else int(plain.argmax())
     return bool(zeroed[person] and plain[person] > threshold)
 
@@ -218,6 +218,7 @@ def _sighting(
         "threshold": match.threshold,
         "quality": float(face.quality),
         "length": probe.length,
+        "coherence": probe.coherence,
         "vector": probe.stored,
         "crop": None if seconds == 0 else face.crop,
         "crop_seconds": seconds or None,

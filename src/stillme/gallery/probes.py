@@ -7,7 +7,7 @@ import numpy as np
 from stillme.gallery.index import GalleryView
 from stillme.gallery.samples import normalised
 from stillme.matching import visits
-from stillme.matching.protocol import NOBODY, Signs
+from stillme.matching.protocol import NOBODY
 from stillme.records import Face, Floats
 
 
@@ -16,6 +16,7 @@ class Probe(NamedTuple):
     vector: Floats  # to score
     stored: Floats  # normalised
     length: float
+    coherence: float = 1.0  # the length of the mean that `stored` was normalised from
     lowest: Floats | None = None  # where frames disagree, each person's lowest score among them
 
     @property
@@ -23,13 +24,8 @@ class Probe(NamedTuple):
         return self.lowest is None
 
 
-def signs(probes: list[Probe]) -> Signs:
-    columns = [(probe.face.quality, probe.length) for probe in probes]
-    return Signs(*np.array(columns, np.float32).T)
-
-
 def scores(view: GalleryView, probes: list[Probe], source: str) -> Floats:
-    found = view.scores(np.stack([probe.vector for probe in probes]), source, signs(probes))
+    found = view.scores(np.stack([probe.vector for probe in probes]), source)
     for row, probe in enumerate(probes):
         if probe.lowest is not None:
             np.minimum(found[row], probe.lowest, out=found[row])
@@ -59,4 +55,5 @@ def of_visit(view: GalleryView, found: list[Face], claimed: int, source: str) ->
         visits.pooled(frames[kept], merit[kept]),
     )
     length = max(probe.length for probe, used in zip(probes, kept, strict=True) if used)
-    return Probe(best.face, mean, visits.as_sighting(mean, best.vector, view.levels), length)
+    stored, coherence = visits.as_sighting(mean, best.vector, view.levels)
+    return Probe(best.face, mean, stored, length, coherence)

@@ -159,7 +159,7 @@ def _compare_without_learning(
             if enrolled := view.without_learning(
                 tx, sighting["claimed_id"] or sighting["nearest_id"]
             ):
-                score = float(enrolled.scores(probe.vector[None], "", probes.signs([probe]))[0, 0])
+                score = float(enrolled.scores(probe.vector[None], "")[0, 0])
                 threshold = threshold if view.calibration.fixed else enrolled.threshold(rate).value
             sighting["accepted_without_learning"] = score > threshold
 

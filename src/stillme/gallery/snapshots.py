@@ -28,6 +28,7 @@ def take(tx: Transaction, setup: Setup, buffer: Buffer) -> Snapshot:
     seen = Sightings(
         **{column.name: getattr(buffer, column.name) for column in fields(Columns)},
         sources=buffer.sources,
+        coherence=buffer.coherence,
         claimed=claimed,
         fresh=buffer.ids > tx.header.seen_through,
         learnable=buffer.learnable & ((claimed == NOBODY) == (buffer.claimed == NOBODY)),

@@ -5,19 +5,21 @@ from functools import cached_property
 
 import numpy as np
 
-from stillme.matching.calibration import Calibration
+from stillme.matching.calibration import Calibration, SourceEvidence, maturity
 from stillme.matching.constants import (
     CORE_ALLOWANCE,
     CORE_COSINE,
     CORE_FACES,
     CORE_GAP,
     HANDICAP,
+    MOST_RAISE,
     PLAUSIBLE,
     PRIOR_PEOPLE,
     RIVALRY,
+    THIN_EVIDENCE,
 )
 from stillme.matching.cosine import NO_EVIDENCE, means_of
-from stillme.matching.protocol import NOBODY, Holdings, Signs
+from stillme.matching.protocol import NOBODY, Holdings
 from stillme.matching.space import Probes, Space
 from stillme.matching.tails import Spread
 from stillme.matching.vectors import group_sums, ranks_within, unit
@@ -136,11 +138,11 @@ class AnchoredMatcher:
         evidence = self._site.calibration.evidence(source)
         return self._fallback.space if evidence and evidence.reverted else self._site
 
-    def scores(self, probes: Floats, source: str = "", signs: Signs | None = None) -> Floats:
+    def scores(self, probes: Floats, source: str = "") -> Floats:
         if not self._people or not len(probes):
             return np.zeros((len(probes), self._people), np.float32)
         space = self._space(source)
-        seen, spread = space.probes(probes, signs), space.spread(source)
+        seen, spread = space.probes(probes), space.spread(source)
         if space is not self._site:
             scores = self._fallback.scores(seen, source, np.arange(self._people))
         else:
@@ -166,6 +168,12 @@ class AnchoredMatcher:
         bounded: Floats = np.maximum(np.minimum(pooled, ceiling), core - HANDICAP * spread.width)
         return bounded
 
+    def _doubt(self, evidence: SourceEvidence) -> float:
+        """`identify` reads the tail far beyond what a few visits of each person have shown."""
+        visits = sum(each.visits for each in self._site.calibration.sources.values())
+        few = min(THIN_EVIDENCE[0] * self._people, THIN_EVIDENCE[1])
+        return MOST_RAISE * maturity(evidence.trust) * min(few / max(visits, 1), 1) ** 2
+
     def threshold(self, rate: float, source: str = "", *, identify: bool = False) -> Threshold:
         rate /= max(self._people, 1) if identify else 1
         calibration, spread = self._site.calibration, self._space(source).spread(source)
@@ -173,7 +181,8 @@ class AnchoredMatcher:
             return NO_EVIDENCE
         known = "the model's statistics" if calibration.table else "the enrolled people"
         if evidence := calibration.evidence(source):
-            spread = spread.widened(1 + float(np.fmax(evidence.doubt, evidence.headroom)))
+            doubt = self._doubt(evidence) if identify else 0
+            spread = spread.widened(1 + float(np.fmax(doubt, evidence.headroom)))
         if evidence is None or not evidence.trust:
             thin = rate < calibration.table.rates[-1] if calibration.table else True
             return Threshold(spread.score_at(rate), known, thin)

@@ -8,7 +8,7 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from stillme.matching.constants import CHANCE_EXCESS, FULL_TRUST, LOWEST_THRESHOLD
+from stillme.matching.constants import FULL_TRUST, LOWEST_THRESHOLD, PRIOR_PAIRS
 from stillme.matching.protocol import State
 from stillme.matching.tails import Spread, deviations, strictest
 from stillme.matching.whitening import Whitening
@@ -20,9 +20,9 @@ Stage = Literal["plain", "corrected", "whitened"]
 STAGES: tuple[Stage, ...] = get_args(Stage)
 
 
-def need_for_caution(trust: float) -> float:
-    """From 1 where nothing is known of a site to 0 where its own evidence is enough."""
-    return max(1 - (trust / FULL_TRUST) ** 2, 0)
+def maturity(trust: float) -> float:
+    """From 0 for a home to 1 for a site with enough members to measure its own threshold."""
+    return min(trust / FULL_TRUST, 1) ** 2
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,11 @@ class SourceEvidence:
     """Scores between different people at one source."""
 
     spreads: Mapping[Stage, Spread]
-    visits: float  # behind them
-    trust: float  # their weight against the model's, from 0 to 1
-    doubt: float = 0.0  # the share by which thresholds are raised while the tail is uncertain
-    # The same, where members score so high that it costs them nothing. NaN until some have come.
+    visits: float  # of members, behind the widths
+    trust: float  # the weight of the widths against the model's, from 0 to 1
+    pairs: float = 0.0  # of people, behind the centres
+    # The share by which thresholds are raised because members score so high that it costs them
+    # nothing. NaN until some have come.
     headroom: float = nan
     reverted: bool = False  # templates did harm here, so the core alone decides
 
@@ -49,10 +50,6 @@ class Calibration:
     visits: float = 0.0  # behind the whitening
     shared_left: float = 1.0  # the share of the mean face's energy that the whitening keeps
     through: int = 0  # the last sighting that was measured
-
-    @property
-    def trust(self) -> float:
-        return max((source.trust for source in self.sources.values()), default=0.0)
 
     @property
     def knows_members(self) -> bool:
@@ -74,11 +71,14 @@ class Calibration:
         """The prior, moved towards the source's measurement as far as that is trusted."""
         if (evidence := self.evidence(source)) is None:
             return prior
-        measured, share = evidence.spreads[stage], evidence.trust
-        if share and (excess := (measured.level - prior.level) / prior.width) > 0:
-            # An excess far beyond chance shows that the prior does not fit this source at all.
-            share = max(share, 1 - CHANCE_EXCESS * (1 / share - 1) ** 0.5 / excess)
-        blend = prior.towards(measured, share)
+        measured, pairs = evidence.spreads[stage], evidence.pairs
+        shift = measured.centre - prior.centre
+        # A shift far beyond chance shows that the prior does not fit this source at all.
+        beyond_chance = shift - 2 * prior.width / max(pairs, 1e-9) ** 0.5
+        blend = Spread(
+            prior.centre + max(shift * pairs / (pairs + PRIOR_PAIRS), beyond_chance),
+            prior.towards(measured, evidence.trust).width,
+        )
         lowest = prior.centre + LOWEST_THRESHOLD * prior.width * deviations(1e-3)
         blend = strictest(blend, Spread.through(blend.centre, lowest, 1e-3))
         return blend if source in self.sources else strictest(blend, prior)
@@ -93,7 +93,7 @@ class Calibration:
             "sources": np.array(list(self.sources), np.str_),
             "spreads": np.array(spreads, float),
             "evidence": np.array(
-                [(s.visits, s.trust, s.doubt, s.headroom, s.reverted) for s in sources], float
+                [(s.visits, s.trust, s.pairs, s.headroom, s.reverted) for s in sources], float
             ),
         }
         if self.whitening is not None:
@@ -108,14 +108,16 @@ class Calibration:
         columns = (arrays[name].tolist() for name in ("sources", "spreads", "evidence"))
         sources = {
             name: SourceEvidence(
-                {stage: Spread(*pair) for stage, pair in zip(STAGES, pairs, strict=True)},
+                {stage: Spread(*pair) for stage, pair in zip(STAGES, stages, strict=True)},
                 count,
                 trust,
-                doubt,
+                pairs,
                 headroom,
                 bool(reverted),
             )
-            for name, pairs, (count, trust, doubt, headroom, reverted) in zip(*columns, strict=True)
+            for name, stages, (count, trust, pairs, headroom, reverted) in zip(
+                *columns, strict=True
+            )
         }
         whitening = None
         if "directions" in arrays:

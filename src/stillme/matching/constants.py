@@ -10,28 +10,22 @@ TAIL_WEIGHT = 0.004
 PRIOR_PEOPLE = 8
 # The least share of the model's threshold that a site's evidence may lower it to.
 LOWEST_THRESHOLD = 0.95
-# Widths by which a site's threshold can lie above the model's by chance, at a trust of one half.
-CHANCE_EXCESS = 0.45
-# The length that a face keeps once the condition directions are removed, below which it counts
-# as hard to read. Ordinary faces keep 0.92 and babies 0.78.
-READABLE_LENGTH = 0.87
-# The same for a vector's length, as a share of a good photo's. A cheap camera gives 0.85 ± 0.1,
-# and inverted or smeared crops 0.55. Under a quarter, the caller normalised it.
-READABLE_VECTOR = 0.69
-# A face's variance under a condition, against the average direction's, above which its scores
-# are scaled down. Ordinary faces measure 1.0 ± 0.15, and Yale B's 1.4.
-USUAL_VARIANCE = 1.1
-# Good photos of strangers can be alike in ways that the model's statistics miss (ORL's pass 0.7%
-# of the time), and good photos of members have room to spare. So their scores are divided by this.
-CLEAR_FACE_CAUTION = 1.15
-# The part of a cosine that the condition directions make up, below which it counts against such a
-# match. One person's good photos measure 0.07 to 0.15, and ORL's strangers 0.02.
-CONDITION_AGREEMENT = 0.07
-# Where a face turns from poor to clear: its quality, and the length of the templates' mean, which
-# is the greater the more alike they are.
-CLEAR_QUALITY, CLEAR_AGREEMENT = (0.7, 0.9), (0.83, 0.91)
-# The trust that a site of some twenty members earns. From there, its evidence needs no such help.
+# Pairs of people whose scores weigh as much as the model's, for the centre of impostor scores.
+# A pair's own score varies by 0.1, and the centre by 0.03 between sets.
+PRIOR_PAIRS = 12
+# Good photos of strangers can be alike in ways that the model misses (ORL's pass 0.6% of the
+# time), and members' have room to spare. Until members have come, their scores lose this share.
+CLEAR_FACE_CAUTION = 0.17
+# Directions removed by the site's whitening, in sum, at which hard faces are scaled down half as
+# much. Homes remove 0 to 3, and offices 8.
+WHITENING_TAKES_OVER = 4
+# The trust that a site of some twenty members earns.
 FULL_TRUST = 0.65
+# The largest share by which headroom, or thin evidence, raises a threshold.
+MOST_RAISE = 0.25
+# Visits of members, for each and in all, up to which `identify` is raised fully. Without this,
+# 0.7% of FG-NET's strangers are named: relatives, whom so few visits do not reveal.
+THIN_EVIDENCE = 3, 180
 # Widths above which a score may be a match; 2% of impostor scores are higher.
 PLAUSIBLE = 2.0
 # The share of strangers whose best score counts as a clear match.
@@ -39,6 +33,8 @@ CLEAR_RATE = 0.01
 # Widths above which two sightings surely show one face. At 5, more of FG-NET's
 # look-alikes are learned.
 SAME_IDENTITY = 4.5
+# Widths above which sightings are judged together, as one visitor's.
+SAME_VISITOR = 3.5
 # The share of another person's high score that counts against a match.
 RIVALRY = 0.6
 # Learned faces in the core. With three, small sites miss 4% more and a takeover is no rarer.
@@ -57,6 +53,7 @@ HANDICAP = 0.8
 SAME_FRAME, SAME_VISIT = 0.94, 0.35
 # Seconds between two snapshots of one visit.
 VISIT_GAP = 30
-# Normalising a visit's mean sharpens strangers too. Its score keeps this power of the mean's
-# length, and falls in proportion below the length of four frames from a poor camera.
-VISIT_CAUTION, VISIT_COHERENCE = 0.2, 0.8
+# Averaging sharpens strangers too; uncorrected, each of these lets twice as many in. A visit's
+# score keeps the length of its frames' mean, but at least this share, and a person's keeps this
+# power of the length of their templates' mean.
+VISIT_CAUTION, MEAN_CAUTION = 0.95, 0.25

@@ -8,7 +8,7 @@ import numpy as np
 
 from stillme.matching.calibration import Calibration
 from stillme.matching.constants import PRIOR_PEOPLE
-from stillme.matching.protocol import Holdings, Signs
+from stillme.matching.protocol import Holdings
 from stillme.matching.tails import Spread, allowing_for_sample, spread_between, strictest
 from stillme.matching.vectors import group_means, group_starts, lengths_of
 from stillme.records import Floats, Mask, Threshold
@@ -30,7 +30,7 @@ class NearestMatcher:
             return among and allowing_for_sample(among, count), count
         return strictest(known := Spread.of_table(table), among or known), count
 
-    def scores(self, probes: Floats, source: str = "", signs: Signs | None = None) -> Floats:
+    def scores(self, probes: Floats, source: str = "") -> Floats:
         best: Floats = probes @ self._profiles[0].T
         for layer in self._profiles[1:]:
             np.maximum(best, probes @ layer.T, out=best)
@@ -65,7 +65,7 @@ class PooledMatcher(NearestMatcher):
         self._lengths = lengths_of(profiles[0])
         self._stretch = 1 / float(self._lengths.min(initial=1))
 
-    def scores(self, probes: Floats, source: str = "", signs: Signs | None = None) -> Floats:
+    def scores(self, probes: Floats, source: str = "") -> Floats:
         cosines: Floats = super().scores(probes) / self._lengths
         return cosines
 

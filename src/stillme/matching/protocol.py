@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,10 +28,6 @@ class Columns:
 
     def __len__(self) -> int:
         return len(self.ids)
-
-    @property
-    def signs(self) -> "Signs":
-        return Signs(self.quality, self.lengths)
 
     def take(self, rows: Integers | Mask | slice) -> Self:
         return replace(self, **{f.name: getattr(self, f.name)[rows] for f in fields(self)})
@@ -77,22 +73,22 @@ class Sightings(Columns):
     claimed: Integers  # a person, or NOBODY
     fresh: Mask  # no update has seen it yet
     learnable: Mask  # false if ambiguous, unfit, or already made into somebody's face
+    coherence: Floats  # the length of the mean of a visit's normalised frames; 1 for a photo
 
-
-class Signs(NamedTuple):
-    """What tells a good photo from a poor one, for each probe."""
-
-    quality: Floats
-    lengths: Floats  # of the vector before normalising
+    @property
+    def probes(self) -> Floats:
+        """The vectors as they were scored."""
+        probes: Floats = self.vectors * self.coherence[:, None]
+        return probes
 
 
 class Matcher(Protocol):
     """Scores and thresholds for one gallery at one moment. Safe to share between threads."""
 
-    def scores(self, probes: Floats, source: str = "", signs: Signs | None = None) -> Floats:
+    def scores(self, probes: Floats, source: str = "") -> Floats:
         """Probes × people; higher is more alike. Rows do not affect each other.
 
-        A probe is a normalised face, or the mean of a visit's. With no `signs`, it is good.
+        A probe is a normalised face, or the mean of a visit's.
         """
 
     def threshold(self, rate: float, source: str = "", *, identify: bool = False) -> Threshold:

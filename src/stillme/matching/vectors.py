@@ -1,5 +1,7 @@
 """Small operations on rows of vectors."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,6 +12,12 @@ def unit(vectors: Floats) -> Floats:
     lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
     normalised: Floats = vectors / np.maximum(lengths, np.float32(1e-12))
     return normalised
+
+
+def in_blocks(function: Callable[[Floats], Floats], vectors: Floats) -> Floats:
+    """A function of each row, in bounded memory."""
+    starts = range(0, len(vectors) or 1, 8192)
+    return np.concatenate([function(vectors[start : start + 8192]) for start in starts])
 
 
 def group_starts(groups: Integers) -> Integers:

@@ -34,12 +34,17 @@ def frames_of_one_person(frames: Floats, suspect: Floats, levels: CosineLevels) 
 
 def pooled(frames: Floats, merit: Floats) -> Floats:
     """The weighted mean. It is the shorter the more the frames differ, and is scored as such."""
-    weights = np.square(np.maximum(merit, 1e-3))
+    weights = np.maximum(merit, 1e-3) ** 4  # with the square, 5% more visits are missed
     mean: Floats = (weights @ frames / weights.sum()).astype(np.float32)
     return mean
 
 
-def as_sighting(mean: Floats, best: Floats, levels: CosineLevels) -> Floats:
-    """The mean, unless normalising it would stretch a large part that all faces share."""
+def as_sighting(mean: Floats, best: Floats, levels: CosineLevels) -> tuple[Floats, float]:
+    """The normalised mean and its length.
+
+    Where normalising would stretch a large part that all faces share, the best frame instead.
+    """
     table = levels.table
-    return unit(mean) if table.conditions or abs(table.mean) < table.deviation / 2 else best
+    if table.conditions or abs(table.mean) < table.deviation / 2:
+        return unit(mean), float(np.linalg.norm(mean))
+    return best, 1.0

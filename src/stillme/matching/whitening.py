@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stillme.matching.vectors import lengths_of
+from stillme.matching.vectors import in_blocks, lengths_of
 from stillme.records import Floats
 
 
@@ -32,12 +32,7 @@ class Whitening:
 
     def lengths(self, vectors: Floats) -> Floats:
         """Of the whitened vectors, without making them."""
-        lost = energies(vectors, self.directions, self.removed * (2 - self.removed))
+        shares = self.removed * (2 - self.removed)
+        lost = in_blocks(lambda block: np.square(block @ self.directions.T) @ shares, vectors)
         lengths: Floats = np.sqrt(np.maximum(lengths_of(vectors) ** 2 - lost, 1e-6))
         return lengths
-
-
-def energies(vectors: Floats, axes: Floats, weights: Floats) -> Floats:
-    """Each vector's weighted sum of squares along the axes, in bounded memory."""
-    blocks = (vectors[start : start + 8192] for start in range(0, len(vectors) or 1, 8192))
-    return np.concatenate([np.square(block @ axes.T) @ weights for block in blocks])

@@ -1,7 +1,9 @@
 """The rules that turn templates and sightings into new templates. Pure NumPy."""
 
+from collections.abc import Callable
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, cast
+from inspect import signature
+from typing import TYPE_CHECKING, cast
 
 from stillme.errors import PolicyError
 
@@ -44,7 +46,8 @@ def find_policy(name: str) -> "Policy":
             f"there is no policy {base!r}; choose from {', '.join(POLICIES)}, or give module:Class"
         )
     try:
-        policy = getattr(import_module(module), attribute)(**dict(map(_option, options)))
+        make = getattr(import_module(module), attribute)
+        policy = make(**dict(_option(text, make) for text in options))
     except (ImportError, AttributeError, TypeError, ValueError) as error:
         raise PolicyError(f"cannot load the policy {name!r}: {error}") from error
     if missing := [member for member in _MEMBERS if not hasattr(policy, member)]:
@@ -52,6 +55,12 @@ def find_policy(name: str) -> "Policy":
     return cast("Policy", policy)
 
 
-def _option(text: str) -> tuple[str, Any]:
+def _option(text: str, make: Callable[..., object]) -> tuple[str, float | bool]:
     key, _, value = text.partition("=")
-    return (key, float(value)) if value else (key, True)
+    known = signature(make).parameters
+    if key not in known and all(each.kind != each.VAR_KEYWORD for each in known.values()):
+        raise ValueError(f"it has no parameter {key!r}; it has {', '.join(known) or 'none'}")
+    try:
+        return key, float(value) if value else True
+    except ValueError:
+        raise ValueError(f"{key} must be a number, not {value!r}") from None

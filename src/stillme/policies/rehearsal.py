@@ -145,6 +145,7 @@ class Rehearsal:
             claimed=np.full(count, claimed),
             fresh=np.ones(count, bool),
             learnable=np.full(count, learnable),
+            coherence=np.ones(count, np.float32),
         )
 
 

@@ -46,10 +46,13 @@ class Conditions:
     """How a model's vectors behave in hard conditions, from hundreds of faces in each."""
 
     directions: Floats  # orthonormal rows that span each condition's mean face
-    variation: Floats  # conditions × rank × length: how one person's faces differ there
-    isotropic: Floats  # for each condition, the variance that its `variation` leaves out
-    widening: float  # of impostor scores with the directions removed, against plain cosines
-    clear_length: float  # of a good photo's vector; a poor one's is shorter
+    # For a normalised face x, each condition's log-likelihood is |axes x|² + weights x + bias.
+    # The first condition is good photos.
+    axes: Floats
+    weights: Floats
+    bias: Floats
+    kept: Floats  # the share of a score between two faces in a condition that counts
+    width: float  # of impostor scores through a cheap camera, with the directions removed
 
 
 @dataclass(frozen=True)

@@ -193,6 +193,7 @@ sightings = Table(
     _required("length", Double),
     _sealed("vector"),
     _sealed("crop", nullable=True),
+    Column("coherence", Double),  # the length of a visit's mean; null if stored before 0003
     Column("crop_until", Double),  # for a stranger's picture that its source keeps for a while
     Column("live", Boolean),
     Column("refusal", Text),

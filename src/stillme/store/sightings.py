@@ -19,7 +19,7 @@ from sqlalchemy import (
 
 from stillme.errors import ConflictError, NotFoundError
 from stillme.matching.protocol import NOBODY, Columns
-from stillme.records import Integers, Mask, Origin, Sighting
+from stillme.records import Floats, Integers, Mask, Origin, Sighting
 from stillme.records.matches import LIVENESS_REFUSALS
 from stillme.store import damage, faces, people, schema
 from stillme.store.clock import DAY
@@ -48,6 +48,7 @@ class Buffer(Columns):
     """Every sighting that has not expired. People are ids here, or NOBODY."""
 
     sources: Any
+    coherence: Floats
     claimed: Integers
     nearest: Integers
     vouched: Integers
@@ -88,6 +89,7 @@ def buffer(tx: Transaction, *, vouched_only: bool = False, whole: bool = False) 
     """Unless `whole`, without the faces that were refused for liveness, which teach nothing."""
     query = select(
         *sightings.c["vector", "id", "source", "length", "quality", "seen_at"],
+        func.coalesce(sightings.c.coherence, 1.0),
         UPHELD,
         sightings.c.reviewed,
         sightings.c.learnable & ~_TAKEN,
@@ -104,9 +106,9 @@ def buffer(tx: Transaction, *, vouched_only: bool = False, whole: bool = False) 
         query = query.where(_PASSED_LIVENESS)
     stored = tx.run(query.where(_current(tx)).order_by(sightings.c.id)).all()
     rows, vectors = damage.sound_rows(tx, "sighting", stored)
-    _, ids, sources, *others = zip(*rows, strict=True) if rows else [()] * 14
-    lengths, quality, times, accepted, reviewed, learnable = np.array(others[:6], np.float64)
-    nearest, claimed, vouched, held, subjects = np.array(others[6:], np.int64)
+    _, ids, sources, *others = zip(*rows, strict=True) if rows else [()] * 15
+    lengths, quality, times, coherence, accepted, reviewed, learnable = np.array(others[:7], float)
+    nearest, claimed, vouched, held, subjects = np.array(others[7:], np.int64)
     return Buffer(
         ids=np.array(ids, np.int64),
         vectors=vectors,
@@ -114,6 +116,7 @@ def buffer(tx: Transaction, *, vouched_only: bool = False, whole: bool = False) 
         quality=quality.astype(np.float32),
         times=times,
         sources=np.array(sources, np.str_),
+        coherence=coherence.astype(np.float32),
         claimed=claimed,
         nearest=nearest,
         vouched=vouched,

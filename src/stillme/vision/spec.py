@@ -79,7 +79,4 @@ def _conditions(file: Path) -> Conditions | None:
     if not file.is_file():
         return None
     with np.load(file) as saved:
-        arrays = (saved[name].astype("f4") for name in ("directions", "variation", "isotropic"))
-        directions, variation, isotropic = arrays
-        widening, length = float(saved["widening"]), float(saved["clear_length"])
-        return Conditions(directions, variation, isotropic, widening, length)
+        return Conditions(**{**saved, "width": float(saved["width"])})

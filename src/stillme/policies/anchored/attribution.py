@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from stillme.matching.anchored import enrolled_sums
-from stillme.matching.constants import CORE_GAP, SAME_IDENTITY
+from stillme.matching.constants import CORE_GAP, SAME_IDENTITY, SAME_VISITOR
 from stillme.matching.grouping import group, one_per_visit
 from stillme.matching.protocol import NOBODY
 from stillme.matching.ranking import Ranking
@@ -52,7 +52,7 @@ class Attribution:
         self.strangers = 1 - (found.best > clear_score(snapshot.people)).sum() / len(buffer)
         self.bound = _bounds(snapshot, space, found, nearest)[self.person]
         self.lead = (found.best - found.second)[places]
-        self.probes = space.probes(self.visits.vectors, self.visits.signs)
+        self.probes = space.probes(self.visits.probes)
         self.sizes = np.bincount(self.group)
         self.permitted = snapshot.permits(self.rows, self.people[self.person])
         # A sighting that somebody else claimed, or that was rejected for them, proves nothing.
@@ -82,7 +82,7 @@ class Attribution:
         # A median would be the look-alike's own score once they make most of the visits.
         usual = float(np.mean(np.append(found.best[found.best > clear_score(snapshot.people)], 0)))
         widths = (
-            constants.SAME_VISITOR if groups else np.inf,
+            SAME_VISITOR if groups else np.inf,
             SAME_IDENTITY,
             max(SAME_IDENTITY, usual - CORE_GAP),
         )

@@ -12,15 +12,13 @@ LOOSEST_RATE = 0.002
 # The share of visits that match clearly where a model tells the site's people apart. BSIF matches
 # few of FG-NET's, and mostly the wrong person.
 RECOGNISED_SHARE = 0.25
-# Widths above which sightings are judged together, as one visitor's.
-SAME_VISITOR = 3.5
 # The power of its mean's length by which a group's bound falls.
-GROUP_CREDIT = 0.3
+GROUP_CREDIT = 0.6
 # Widths by which a match must lead everybody else, and the people beyond which that shrinks,
 # as a runner-up comes close by chance. Unshrunk, a site of 80 misses 7% more.
 MARGIN, MARGIN_PEOPLE = 1.0, 25
 # Widths above the bound for attribution, for a face to become a template.
-TEMPLATE_MARGIN = 0.5
+TEMPLATE_MARGIN = 1.1
 # The share of a person's many visits that score too low to become templates, where most visitors
 # are strangers. With none, 3% of a household's learned faces are those of passers-by.
 WEAKEST_SHARE = 0.3

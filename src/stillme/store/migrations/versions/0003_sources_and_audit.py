@@ -75,6 +75,7 @@ def upgrade() -> None:
         ("people", "suspended", sa.Boolean, sa.false()),
         ("people", "ends_at", sa.Double, None),
         ("people", "erase_at", sa.Double, None),
+        ("sightings", "coherence", sa.Double, None),
         ("sightings", "crop_until", sa.Double, None),
         ("sightings", "live", sa.Boolean, None),
         ("sightings", "refusal", sa.Text, None),
