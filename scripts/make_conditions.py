@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFilter
 
 from stillme.evaluation.camera import DAY, NIGHT, film
 from stillme.matching.tails import Spread
@@ -27,6 +27,7 @@ from stillme.vision.weights import DATA
 
 PEOPLE, FEWER_PEOPLE = 900, 250  # of LFW: for ordinary conditions, and for each hard one
 ORDINARY = ("clean", "day", "night")
+SMEARS = {"down": (1, 0), "across": (0, 1), "falling": (1, 1), "rising": (-1, 1)}
 RANK = 24  # of a condition's covariance
 # Log-likelihoods are halved, since a Gaussian is too sure, and ordinary conditions start ahead.
 TEMPERATURE, HEAD_START = 2, 2
@@ -34,8 +35,8 @@ TEMPERATURE, HEAD_START = 2, 2
 OVERCORRECTION = 2
 
 
-def smeared(photo, axis):
-    shifted = [np.roll(np.asarray(photo), by, axis) for by in range(-8, 9)]
+def smeared(photo, step):
+    shifted = [np.roll(np.asarray(photo), np.multiply(by, step), (0, 1)) for by in range(-8, 9)]
     return Image.fromarray(np.mean(shifted, 0).astype(np.uint8))
 
 
@@ -107,8 +108,11 @@ def read(pipeline, lfw, fgnet, yale_b):
         "night": vectors_of(pipeline, filmed(NIGHT)),
         "inverted": vectors_of(pipeline, some, 180),
         "sideways": np.vstack(sideways),
-        "smeared down": vectors_of(pipeline, (smeared(photo, 0) for photo in some)),
-        "smeared across": vectors_of(pipeline, (smeared(photo, 1) for photo in some)),
+        **{
+            f"smeared {way}": vectors_of(pipeline, (smeared(photo, step) for photo in some))
+            for way, step in SMEARS.items()
+        },
+        "out of focus": vectors_of(pipeline, (p.filter(ImageFilter.GaussianBlur(4)) for p in some)),
         "sunglasses": vectors_of(pipeline, (with_sunglasses(photo, random) for photo in some)),
         "mask": vectors_of(pipeline, (with_mask(photo, random) for photo in some)),
     }

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from stillme.calibration import calibrate, scatter, without
+from stillme.calibration import calibrate, scatter, stage, without
 from stillme.matching.calibration import STAGES, Calibration, SourceEvidence
 from stillme.matching.protocol import NOBODY
 from stillme.matching.scorers import find_scorer
@@ -174,3 +174,56 @@ def test_a_home_keeps_the_room_that_its_members_do_not_need(noise, raised):
     before = door.matcher().threshold(1e-3).value
     door.show(world.faces([0] * 30, noise=noise)).update()
     assert (door.matcher().threshold(1e-3).value > 1.1 * before) == raised
+
+
+@pytest.mark.parametrize("people", [4, 12])
+def test_twins_do_not_raise_everybody_elses_threshold(people):
+    def threshold(likeness):
+        world = World()
+        faces = world.identities(range(people))
+        faces[1] = likeness * faces[0] + (1 - likeness**2) ** 0.5 * faces[1]
+        door = Door.of(faces, world.table())
+        visits = np.tile(faces, (20, 1))
+        door.show(visits + 1.2 * world.random.normal(size=visits.shape)).update()
+        return door.matcher().threshold(1e-3).value
+
+    assert threshold(0.7) < 1.05 * threshold(0)
+
+
+def test_a_home_learns_from_its_strangers_that_they_are_alike(monkeypatch):
+    def strangers_accepted():
+        world = World()
+        studio = 0.3 * world.identities([77]) / world.length**0.5
+
+        def filmed(faces):
+            return unit((faces + studio).astype(np.float32))
+
+        door = Door.of(filmed(world.faces([0, 1], noise=1.5)), world.table())
+        door.show(filmed(world.faces([0, 1] * 15, noise=1.5)))
+        door.show(filmed(world.strangers(20, noise=1.5))).update()
+        return door.false_accepts(filmed(world.strangers(10_000, noise=1.5)))
+
+    assert (with_strangers := strangers_accepted()) <= 0.003
+    monkeypatch.setattr(stage, "pairs_in", lambda *_: 0)
+    assert strangers_accepted() > 2 * with_strangers
+
+
+def test_a_members_poor_frames_do_not_pass_for_strangers():
+    world = World()
+    door = Door.of(world.faces([0], noise=3.5), world.table())
+    before = door.matcher().threshold(1e-3).value
+    door.show(world.faces([0] * 60, noise=1.3)).update()
+    assert door.calibration.sources[""].pairs < 3
+    assert door.matcher().threshold(1e-3).value < 1.05 * before
+
+
+def test_identify_is_stricter_while_a_large_site_has_few_visits_of_each():
+    def raised_by(visits_each):
+        world = World()
+        door = Door.of(world.faces(MEMBERS), world.table())
+        door.show(world.faces(np.tile(MEMBERS, visits_each))).update()
+        threshold = door.matcher().threshold(1e-3, identify=True).value
+        return threshold / door.matcher().threshold(1e-3 / len(MEMBERS)).value
+
+    assert raised_by(3) > 1.1
+    assert raised_by(20) < 1.01

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from stillme import Face, Gallery, Visit, errors
+from stillme.policies.frozen import Frozen
 from tests.support.galleries import START, Crowd
 from tests.support.photos import backdrop, portrait
 
@@ -124,3 +125,19 @@ def test_a_bad_visit_is_explained_and_stores_nothing(models, home, make, error, 
     with pytest.raises(error, match=cause):
         home.identify(make())
     assert not home.sightings()
+
+
+def test_an_update_sees_a_visit_as_the_decision_did(crowd):
+    class Watching(Frozen):
+        def update(self, snapshot, state):
+            matcher = self.scorer.matcher(
+                self.scorer.summarise(snapshot.holdings), snapshot.calibration
+            )
+            self.scores = matcher.scores(snapshot.sightings.probes)
+            return super().update(snapshot, state)
+
+    with Gallery(":memory:", policy=(policy := Watching())) as gallery:
+        crowd.enroll(gallery, "Ada")
+        match = gallery.verify("Ada", Visit(frames(crowd, "Ada", 4, noise=0.8)))
+        gallery.update()
+    assert policy.scores.item() == pytest.approx(match.score, abs=1e-4)
