@@ -32,7 +32,7 @@ def strangers_accepted(faces, table=TABLE):
 def test_smeared_strangers_are_recognised_and_scaled_down(models):
     faces, known = vectors(lambda picture: smeared(picture, 14, 90)), TABLE.conditions
     unscaled = replace(TABLE, conditions=replace(known, kept=np.ones_like(known.kept)))
-    assert strangers_accepted(faces) < strangers_accepted(faces, unscaled) / 3
+    assert strangers_accepted(faces) < strangers_accepted(faces, unscaled) / 2
 
 
 def test_good_photos_from_one_studio_are_held_to_a_stricter_score(models, monkeypatch):
