@@ -14,6 +14,7 @@ from stillme.jobs.video import VideoSource, watch
 from stillme.jobs.video.live import Lag
 from stillme.vision.pipeline import Pipeline
 from tests.support.photos import portrait
+from tests.support.servers import wait_until
 from tests.support.videos import (
     ADA,
     BO,
@@ -117,13 +118,12 @@ def test_a_camera_that_drops_is_connected_again_and_learning_goes_on(home):
         for event in watch(home, url, stop=stop, notify=notices.append, update_every=0.2):
             events.append(event)
             if len(events) == 2:
-                updated_meanwhile = home.status().last_update
+                wait_until(lambda: not home.pending, "an update while it runs")
                 stop.set()
     give_up.cancel()
     assert names(events) == ["Ada", "Bo"]
     assert {event.source for event in events} == {f"127.0.0.1:{camera.port}"}
     assert any("connecting again" in notice for notice in notices)
-    assert updated_meanwhile is not None
     assert "hunter2" not in repr((notices, events, home.events()))
 
 
