@@ -10,7 +10,7 @@ from stillme.errors import ModelError
 from stillme.matching.vectors import unit
 from stillme.vision import FaceReader, find_model
 from stillme.vision.detector import Detection
-from stillme.vision.embedders import NetworkEmbedder
+from stillme.vision.embedders import NetworkEmbedder, network_input
 from stillme.vision.framing import frame
 from tests.support.assets import facenet_model
 
@@ -53,6 +53,8 @@ def folder(tmp_path, monkeypatch):
     [
         ("resnet50", 2048, 224, ORANGE[::-1] - VGG_MEAN),
         ("senet50", 2048, 224, ORANGE[::-1] - VGG_MEAN),
+        ("resnet50-pytorch", 2048, 224, ORANGE - VGG_MEAN[::-1]),
+        ("senet50-pytorch", 2048, 224, ORANGE - VGG_MEAN[::-1]),
         ("resnet50-grey", 2048, 224, 164 - VGG_MEAN),
         ("senet50-grey", 2048, 224, 164 - VGG_MEAN),
         ("arcface", 512, 112, (np.array(ORANGE) - 127.5) / 127.5),
@@ -153,6 +155,12 @@ def test_a_frozen_graph_with_a_training_switch_and_a_queue(folder):
     (folder / "frozen.toml").write_text('base = "facenet"\nfile = "frozen.pbtxt"')
     expected = -(np.array(ORANGE) - np.mean(ORANGE)) / np.std(ORANGE)
     np.testing.assert_allclose(vector_of(folder / "frozen.toml")[:3], expected, rtol=0.02)
+
+
+def test_facenet_of_2018_scales_every_picture_alike():
+    pictures = np.stack([np.full((160, 160, 3), level, np.float32) for level in (0, 255)])
+    scaled = network_input(pictures, find_model("facenet-2018").recipe)
+    assert scaled[:, 0, 0, 0].tolist() == [-127.5 / 128, 127.5 / 128]
 
 
 def test_facenet_on_real_weights_from_another_models_crops(reader, orl):
