@@ -28,6 +28,8 @@ from stillme.vision.weights import DATA
 PEOPLE, FEWER_PEOPLE = 900, 250  # of LFW: for ordinary conditions, and for each hard one
 ORDINARY = ("clean", "day", "night")
 SMEARS = {"down": (1, 0), "across": (0, 1), "falling": (1, 1), "rising": (-1, 1)}
+# Their mean faces are removed. Each further direction costs ordinary faces 1 to 3% more misses.
+REMOVED = (*ORDINARY, "infants", "children", "one lamp")
 RANK = 24  # of a condition's covariance
 # Log-likelihoods are halved, since a Gaussian is too sure, and ordinary conditions start ahead.
 TEMPERATURE, HEAD_START = 2, 2
@@ -153,9 +155,7 @@ def log_likelihood(mean, covariance):
 
 
 def statistics(conditions):
-    # A covered face differs from the rest in so many ways that removing their mean gains nothing.
-    uncovered = [faces for name, faces in conditions.items() if name not in ("sunglasses", "mask")]
-    means = np.stack([faces.vectors.mean(0) for faces in uncovered])
+    means = np.stack([conditions[name].vectors.mean(0) for name in REMOVED])
     directions = np.linalg.svd(means, full_matrices=False)[2]
 
     def level(faces):

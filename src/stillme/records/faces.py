@@ -45,7 +45,7 @@ class Face:
 class Conditions:
     """How a model's vectors behave in hard conditions, from hundreds of faces in each."""
 
-    directions: Floats  # orthonormal rows that span each condition's mean face
+    directions: Floats  # orthonormal rows that span the common conditions' mean faces
     # For a normalised face x, each condition's log-likelihood is |axes x|² + weights x + bias.
     # The first condition is good photos.
     axes: Floats
