@@ -28,8 +28,8 @@ from stillme.vision.weights import DATA
 PEOPLE, FEWER_PEOPLE = 900, 250  # of LFW: for ordinary conditions, and for each hard one
 ORDINARY = ("clean", "day", "night")
 SMEARS = {"down": (1, 0), "across": (0, 1), "falling": (1, 1), "rising": (-1, 1)}
-# Their mean faces are removed. Each further direction costs ordinary faces 1 to 3% more misses.
-REMOVED = (*ORDINARY, "infants", "children", "one lamp")
+# Their mean faces are not removed. Each direction costs ordinary faces 1 to 3% more misses.
+KEPT = ("sunglasses", "mask", "smeared falling", "smeared rising", "out of focus")
 RANK = 24  # of a condition's covariance
 # Log-likelihoods are halved, since a Gaussian is too sure, and ordinary conditions start ahead.
 TEMPERATURE, HEAD_START = 2, 2
@@ -155,7 +155,7 @@ def log_likelihood(mean, covariance):
 
 
 def statistics(conditions):
-    means = np.stack([conditions[name].vectors.mean(0) for name in REMOVED])
+    means = np.stack([conditions[name].vectors.mean(0) for name in conditions if name not in KEPT])
     directions = np.linalg.svd(means, full_matrices=False)[2]
 
     def level(faces):

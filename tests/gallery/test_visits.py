@@ -141,3 +141,17 @@ def test_an_update_sees_a_visit_as_the_decision_did(crowd):
         match = gallery.verify("Ada", Visit(frames(crowd, "Ada", 4, noise=0.8)))
         gallery.update()
     assert policy.scores.item() == pytest.approx(match.score, abs=1e-4)
+
+
+@pytest.mark.parametrize("own", [2, 3, 5])
+def test_a_member_passes_in_spite_of_one_frame_of_somebody_else(models, own):
+    with Gallery(":memory:") as gallery:
+        gallery.enroll("Ada", portrait(1))
+        hers = [portrait(1, photo) for photo in range(2, 2 + own)]
+        assert gallery.verify("Ada", Visit([*hers, portrait(5, 2)]))
+
+
+def test_copies_of_a_frame_have_one_vote(home, crowd):
+    hers, others = frames(crowd, "Ada", 3, noise=0.6), frames(crowd, "Eve", 3, noise=0.6)
+    assert not home.verify("Ada", Visit(hers[:1] * 5 + others))
+    assert home.verify("Ada", Visit(hers + others[:1] * 5))

@@ -46,14 +46,12 @@ def of_visit(view: GalleryView, found: list[Face], claimed: int, source: str) ->
     merit = np.array([face.quality * face.confidence for face in found], np.float32)
     if claimed == NOBODY:
         claimed = int(view.scores(visits.pooled(frames, merit)[None], source).argmax())
-    kept = visits.frames_of_one_person(frames, view.profiles[0, claimed], view.levels)
-    if kept is None:  # whichever frame is the visitor's own, it must pass
+    rows, one_person = visits.frames_to_use(frames, view.profiles[0, claimed], view.levels)
+    probes = [probes[row] for row in rows]
+    if not one_person:  # whichever frame is the visitor's own, it must pass
         each = scores(view, probes, source)
         return probes[int(each[:, claimed].argmin())]._replace(lowest=each.min(0))
-    best, mean = (
-        probes[int((merit * kept + kept).argmax())],
-        visits.pooled(frames[kept], merit[kept]),
-    )
-    length = max(probe.length for probe, used in zip(probes, kept, strict=True) if used)
+    best, mean = probes[int(merit[rows].argmax())], visits.pooled(frames[rows], merit[rows])
+    length = max(probe.length for probe in probes)
     stored, coherence = visits.as_sighting(mean, best.vector, view.levels)
     return Probe(best.face, mean, stored, length, coherence)

@@ -29,17 +29,19 @@ from stillme.records import Floats, Integers, Mask
 class Probes(NamedTuple):
     whitened: Floats  # normalised
     queries: Floats  # whitened twice: the map is symmetric, so references need not pass through it
+    kept: Floats  # under 1 for a face in a hard condition
 
     def take(self, rows: Integers | Mask) -> "Probes":
         return Probes(*(column[rows] for column in self))
 
 
 class References(NamedTuple):
-    """A score is product × gain + offset."""
+    """A score is (product × gain + offset) × the greater `kept` of the two faces."""
 
     means: Floats
     gain: Floats
     offset: Floats
+    kept: Floats
 
     def take(self, rows: Integers | Mask | slice) -> "References":
         return References(*(column[rows] for column in self))
@@ -62,7 +64,7 @@ class Space:
         self.prior = self._prior(people[evenly(len(people), SAMPLED_PEOPLE)])
         # The site's whitening corrects for the same conditions, and takes over as it grows.
         taken_over = (site.removed.sum() / WHITENING_TAKES_OVER) ** 4 if site else 0
-        self._power_each_side = np.float32(0.5 / (1 + taken_over))
+        self._hardness_power = np.float32(1 / (1 + taken_over))
         self._spreads: dict[str | None, Spread] = {}
 
     def _prior(self, people: Floats) -> Spread | None:
@@ -105,34 +107,35 @@ class Space:
     def probes(self, faces: Floats) -> Probes:
         """A visit's mean is the shorter the more its frames differ, and then scores less."""
         whitened, scale = unit(self.whitening.apply(faces)), lengths_of(faces)
+        kept = np.ones_like(scale)
         # Without conditions, scores are not centred, and normalising a mean would lift strangers.
         if known := self._conditions:
-            in_each = chances(known, faces)
-            scale = (
-                np.maximum(scale, VISIT_CAUTION) * (in_each @ known.kept) ** self._power_each_side
-            )
+            in_each, scale = chances(known, faces), np.maximum(scale, VISIT_CAUTION)
+            kept = (in_each @ known.kept) ** self._hardness_power
             if not self.calibration.knows_members:
                 scale *= 1 - CLEAR_FACE_CAUTION * in_each[:, 0]
-        return Probes(whitened, self.whitening.apply(whitened) * scale[:, None])
+        return Probes(whitened, self.whitening.apply(whitened) * scale[:, None], kept)
 
     def references(self, means: Floats) -> References:
         gain, lengths = np.reciprocal(self.whitening.lengths(means)), lengths_of(means)
+        kept = np.ones_like(gain)
         if known := self._conditions:
             gain *= lengths**MEAN_CAUTION
-            gain *= (chances(known, means) @ known.kept) ** self._power_each_side
+            kept = (chances(known, means) @ known.kept) ** self._hardness_power
         # Normalising a mean also stretches what all faces share; the offset takes that back.
         shared = self.prior.centre if self.prior else 0
-        return References(means, gain, shared * (1 - np.reciprocal(lengths)))
+        return References(means, gain, shared * (1 - np.reciprocal(lengths)), kept)
 
     def scores(self, probes: Probes, references: References) -> Floats:
         """Probes × references."""
         scores: Floats = probes.queries @ references.means.T
         scores *= references.gain
         scores += references.offset
+        scores *= np.maximum(probes.kept[:, None], references.kept)
         return scores
 
     def paired(self, probes: Probes, references: References) -> Floats:
         """Each probe against the reference beside it."""
         products = np.einsum("ij,ij->i", probes.queries, references.means)
         scores: Floats = products * references.gain + references.offset
-        return scores
+        return scores * np.maximum(probes.kept, references.kept)

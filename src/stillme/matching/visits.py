@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from stillme.matching.levels import CosineLevels
+from stillme.matching.levels import SAME_VECTOR, CosineLevels, earlier_copies
+from stillme.matching.protocol import NOBODY
 from stillme.matching.vectors import unit
-from stillme.records import Floats, Mask
+from stillme.records import Floats, Integers, Mask
 
 
 def _agreement(frames: Floats, levels: CosineLevels) -> Floats:
@@ -15,21 +16,34 @@ def _agreement(frames: Floats, levels: CosineLevels) -> Floats:
     return agreement
 
 
-def frames_of_one_person(frames: Floats, suspect: Floats, levels: CosineLevels) -> Mask | None:
-    """The majority that agree, or None if there is none. `suspect` is whom they may pass for."""
+def _majority(frames: Floats, floors: Floats, levels: CosineLevels) -> Mask | None:
+    """Drop frames until each agrees with the rest by its floor. None if that takes half."""
     kept = np.ones(len(frames), bool)
     while kept.sum() > 1:
         agreement = _agreement(frames[kept], levels)
-        # A member's photo among a stranger's frames is more like the member than like the rest.
-        planted = levels.to_mean(frames[kept], suspect[None]) - levels.table.mean
         least = max(
             levels.table.score_at(0.05) - levels.table.mean, 0.6 * float(np.median(agreement))
         )
-        slack = agreement - np.maximum(least, planted - levels.table.deviation)
+        slack = agreement - np.maximum(least, floors[kept])
         if slack.min() >= 0:
             break
         kept[np.flatnonzero(kept)[slack.argmin()]] = False
     return kept if 2 * kept.sum() > len(frames) else None
+
+
+def frames_to_use(frames: Floats, suspect: Floats, levels: CosineLevels) -> tuple[Integers, bool]:
+    """Rows of the frames that count, and whether they surely show one person.
+
+    Copies of a frame count once. `suspect` is whom the frames may pass for.
+    """
+    rows = np.flatnonzero(earlier_copies(frames, SAME_VECTOR) == NOBODY)
+    if (agreeing := _majority(frames[rows], np.zeros(len(rows), np.float32), levels)) is None:
+        return rows, False
+    # A member's photo among a look-alike's frames is more like the member than like the rest.
+    rows, table = rows[agreeing], levels.table
+    floors = levels.to_mean(frames[rows], suspect[None]) - table.mean - table.deviation
+    own = _majority(frames[rows], floors, levels)
+    return (rows, False) if own is None else (rows[own], True)
 
 
 def pooled(frames: Floats, merit: Floats) -> Floats:
