@@ -34,6 +34,7 @@ def test_enrol_from_a_sighting_then_suspend(vector):
     run("edit", "Bo", "--suspended", "--no-announced")
     assert "suspended" in run("verify", "Bo", vector("Bo"), code=1).out
     assert "never announced" in run("show", "Bo").out
+    assert "suspended" in run("people").out
     run("edit", "Bo", "--no-suspended", "--ends", "2020-01-01")
     assert "(ended)" in run("identify", vector("Bo")).out
     refused = records("events", "--no-accepted", "--since", "2020-01-01")

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from stillme import Face, Gallery, errors
+from stillme.gallery.comparing import _clearly_more
 from stillme.server.keyring import Keyring
 from tests.support.galleries import template_ids
 
@@ -94,3 +95,17 @@ def test_reembed_refuses_a_clear_loss_and_keeps_a_way_back(crowd, tmp_path):
         assert [*map(str, gallery.reembed_backups())] == [done.backup]
         gallery.restore_backup(done.backup)
         assert len(gallery.sightings()) == 8 and gallery.verify("A", crowd.vector("A"))
+
+
+def test_a_restore_does_not_loosen_what_was_made_stricter_since(gallery, crowd, tmp_path):
+    crowd.enroll(gallery, "Ada")
+    gallery.configure(threshold=0.001, false_accept_rate=0.01, force=True)
+    gallery.backup(backup := tmp_path / "backup.db")
+    gallery.configure(threshold=None, false_accept_rate=0.0001)
+    gallery.restore_backup(backup)
+    assert (gallery.settings.threshold, gallery.settings.false_accept_rate) == (None, 0.0001)
+
+
+@pytest.mark.parametrize(("tried", "lost", "clear"), [(4, 3, True), (4, 1, False), (40, 3, False)])
+def test_losing_half_of_a_small_gallerys_faces_is_a_clear_loss(tried, lost, clear):
+    assert _clearly_more(np.arange(tried) < lost, np.zeros(tried, bool)) == clear

@@ -141,6 +141,11 @@ def test_changed_parameters_are_part_of_the_name():
         ("anchored+margin=-1", "margin must be 0 or more"),
         ("anchored+margn=2", "no parameter 'margn'; it has margin, groups"),
         ("anchored+margin=two", "margin must be a number, not 'two'"),
+        ("anchored+margin", "margin needs a value, as in margin=1"),
+        ("anchored+margin=2+margin=3", "given twice"),
+        ("anchored+margin=inf", "finite"),
+        ("anchored+groups=0.5", "groups must be 0 or 1"),
+        ("anchored+rivalry=60", "from 0 to 1"),
         ("frozen+far=0", "no parameter 'far'; it has none"),
     ],
 )

@@ -100,7 +100,8 @@ def test_no_acknowledged_enrolment_is_lost_and_no_update_is_applied_twice(postgr
         assert {p.name: p.enrolled for p in gallery.people()} == dict.fromkeys(load.enrolled, 1)
         assert sorted(event.sighting for event in gallery.events()) == sorted(load.sightings)
         updates = gallery.history()
-        assert sum(update.sightings for update in updates) == len(load.sightings)
+        # None is counted twice. An update that changed nothing is not in the history.
+        assert 0 < sum(update.sightings for update in updates) <= len(load.sightings)
         learned = [change for update in updates for change in update.learned]
         assert 0 < len(learned) == len({change.sighting for change in learned})
         dropped = {change.template for update in updates for change in update.dropped}

@@ -14,7 +14,15 @@ if TYPE_CHECKING:
 
 keys = typer.Typer(help="Make, list, change and revoke the server's keys.", no_args_is_help=True)
 
-_FACTS = ("name", "scope", "may_vouch", "failures_per_hour", "created_at", "last_used_at")
+_FACTS = (
+    "name",
+    "scope",
+    "may_vouch",
+    "failures_per_hour",
+    "share_of_rate",
+    "created_at",
+    "last_used_at",
+)
 KeyArgument = Annotated[
     str, typer.Argument(metavar="NAME", help="For a device, also the source of its sightings.")
 ]

@@ -38,7 +38,8 @@ def people(
     """List who is enrolled."""
     with open_gallery(gallery) as opened:
         found = opened.people(search, limit=limit, offset=offset)
-    columns = ("name", "enrolled", "templates", "learned", "last_seen")
+    columns = ["name", "enrolled", "templates", "learned", "last_seen"]
+    columns += [term for term in ("suspended", "ends_at") if any(getattr(p, term) for p in found)]
     show_records(found, columns, as_json, if_none="Nobody was found.")
 
 

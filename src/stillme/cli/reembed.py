@@ -9,6 +9,8 @@ from stillme.cli.options import ClusterOption, GalleryOption, JsonOption
 from stillme.cli.output import count, show_outcome, tell
 from stillme.cli.progress import progress_bar
 
+_ENOUGH_FACES = 10
+
 
 def reembed(
     model: Annotated[str, typer.Argument(metavar="MODEL", help="A model, or a .toml file.")],
@@ -42,7 +44,8 @@ def reembed(
     if dry_run:
         with open_gallery(gallery) as opened:
             found = opened.preview_reembed(model, cropped=cropped)
-        verdict = "Clearly worse" if found.clear_loss else "No clear loss"
+        verdict = "No clear loss" if found.faces >= _ENOUGH_FACES else "Too few faces to tell"
+        verdict = "Clearly worse" if found.clear_loss else verdict
         show_outcome(f"{verdict}: {found}.", as_json, found)
         return
     with open_gallery(gallery) as opened, progress_bar("Embedding") as report:

@@ -86,6 +86,10 @@ def _outcomes(setup: Setup, sample: list[Labelled]) -> NDArray[np.bool_]:
 
 
 def _clearly_more(errors: Mask, than: Mask) -> bool:
-    """By two standard deviations of a sign test, and by a share that matters."""
+    """By a share that matters, and by two standard deviations of a sign test.
+
+    A small gallery cannot give that many, so there half of its faces are enough.
+    """
     excess, differing = int(errors.sum()) - int(than.sum()), int((errors != than).sum())
-    return excess > _CLEAR_SHARE * len(errors) and excess**2 >= 4 * differing
+    significant = excess**2 >= 4 * differing or excess >= max(len(errors) / 2, 2)
+    return excess > _CLEAR_SHARE * len(errors) and significant

@@ -2,15 +2,17 @@
 
 import os
 from contextlib import closing, nullcontext
+from dataclasses import replace
 from pathlib import Path
 
-from stillme.errors import DamageError
+from stillme.errors import DamageError, LooseThresholdError
+from stillme.gallery import thresholds
 from stillme.gallery.core import Core
 from stillme.gallery.erasure import erase_faces, erase_people
 from stillme.gallery.setup import Setup
-from stillme.records import Restoration
+from stillme.records import Restoration, Settings
 from stillme.store import Transaction, access, audit, erasures, faces, people, restoring, retention
-from stillme.store.transaction import moment_or_none
+from stillme.store.transaction import dump_settings, moment_or_none
 
 
 class Restoring(Core):
@@ -36,6 +38,8 @@ class Restoring(Core):
         ):
             old, akin = tx.settings, restoring.related(backup, tx)
             setup = Setup.of(backup.settings, self._own_policy, self._threads)
+            if akin:
+                backup.header.settings = dump_settings(_no_looser(setup, old))
             with nullcontext(tx) if replacing is None else replacing.store.read() as present:
                 since = restoring.since(backup, present)
             if with_erased:
@@ -56,6 +60,17 @@ class Restoring(Core):
             )
         self.store.scrub()
         return done
+
+
+def _no_looser(backup: Setup, present: Settings) -> Settings:
+    """The backup's settings, but not so that they undo what was made stricter since."""
+    rate = min(backup.settings.false_accept_rate, present.false_accept_rate)
+    settings = replace(backup.settings, false_accept_rate=rate)
+    try:
+        thresholds.check(backup, None, force=settings.threshold == present.threshold)
+    except LooseThresholdError:
+        return replace(settings, threshold=None)
+    return settings
 
 
 def _catch_up(backup: Transaction, setup: Setup, since: restoring.Since) -> None:

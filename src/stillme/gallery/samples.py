@@ -53,7 +53,9 @@ def faces_in(
     try:
         vector = np.asarray(sample, np.float64)
     except (TypeError, ValueError, OverflowError):
-        raise VectorError("a vector must be a flat list of numbers") from None
+        raise VectorError(
+            "a vector must be a flat list of numbers; several photos of one person make a Visit"
+        ) from None
     return [Face(vector[0] if vector.ndim == 2 and len(vector) == 1 else vector)]  # type: ignore[arg-type]
 
 

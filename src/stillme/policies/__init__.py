@@ -47,7 +47,9 @@ def find_policy(name: str) -> "Policy":
         )
     try:
         make = getattr(import_module(module), attribute)
-        policy = make(**dict(_option(text, make) for text in options))
+        if len(given := dict(_option(text, make) for text in options)) < len(options):
+            raise ValueError("a parameter is given twice")
+        policy = make(**given)
     except (ImportError, AttributeError, TypeError, ValueError) as error:
         raise PolicyError(f"cannot load the policy {name!r}: {error}") from error
     if missing := [member for member in _MEMBERS if not hasattr(policy, member)]:
@@ -60,6 +62,8 @@ def _option(text: str, make: Callable[..., object]) -> tuple[str, float | bool]:
     known = signature(make).parameters
     if key not in known and all(each.kind != each.VAR_KEYWORD for each in known.values()):
         raise ValueError(f"it has no parameter {key!r}; it has {', '.join(known) or 'none'}")
+    if not value and key in known and isinstance(known[key].default, float):
+        raise ValueError(f"{key} needs a value, as in {key}={known[key].default:g}")
     try:
         return key, float(value) if value else True
     except ValueError:

@@ -47,8 +47,12 @@ class Match:
     live: bool | None = None  # None when it was not judged
     refusal: Refusal | None = None  # `reason`, for programs
 
-    def __bool__(self) -> bool:
+    @property
+    def accepted(self) -> bool:
         return self.person is not None
+
+    def __bool__(self) -> bool:
+        return self.accepted
 
 
 @dataclass(frozen=True)

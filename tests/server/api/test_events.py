@@ -93,3 +93,9 @@ def test_a_person_is_refused_with_the_reason_and_not_erased(admin, photo, change
     assert len(admin.get("/v1/events?accepted=false").json()["items"]) == 1
     came = admin.get(f"/v1/attendance?day={date.today()}").json()
     assert [(each["person"], each["visits"]) for each in came] == [("Ada", 1), ("Bob", 0)]
+
+
+@pytest.mark.parametrize("given", [5, "5", "2030-01-04"])
+def test_an_end_date_needs_its_time_and_zone(admin, given):
+    refused = admin.patch("/v1/people/Ada/standing", json={"ends_at": given})
+    assert refused.is_client_error and "2030-01-31T18:00:00+01:00" in refused.text

@@ -39,10 +39,14 @@ class Anchored(BasePolicy):
     allowance: float = CORE_ALLOWANCE  # of the scorer
 
     def __post_init__(self) -> None:
+        if self.rivalry > 1:
+            raise PolicyError(f"rivalry is a share, from 0 to 1, not {self.rivalry}")
         self.name = "anchored"
         for parameter in fields(self):
-            if not (value := getattr(self, parameter.name)) >= 0:
-                raise PolicyError(f"{parameter.name} must be 0 or more, not {value}")
+            if not 0 <= (value := getattr(self, parameter.name)) < np.inf:
+                raise PolicyError(f"{parameter.name} must be 0 or more, and finite, not {value}")
+            if parameter.type is bool and value not in (0, 1):
+                raise PolicyError(f"{parameter.name} must be 0 or 1, not {value}")
             if value != parameter.default:
                 self.name += f"+{parameter.name}={np.format_float_positional(value, trim='-')}"
         self.scorer: Scorer = AnchoredScorer(self.rivalry, self.allowance)

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import numpy as np
 from fastapi import Query, Request, Response
-from pydantic import AwareDatetime, Base64Bytes, Field, JsonValue
+from pydantic import AwareDatetime, Base64Bytes, Field, JsonValue, field_validator
 
 from stillme.errors import InputError, NotFoundError
 from stillme.records import Enrolment, Forgetting, Person
@@ -50,6 +50,14 @@ class Standing(Asked):
     announced: bool = Field(True, description="False keeps their visits from every receiver.")
     suspended: bool = False
     ends_at: AwareDatetime | None = Field(None, description="From when they are refused.")
+
+    @field_validator("ends_at", mode="before")
+    @classmethod
+    def _with_time_zone(cls, given: object) -> object:
+        """Pydantic would read a number as seconds since 1970, which locks the person out."""
+        if given is None or (isinstance(given, str) and "T" in given.upper()):
+            return given
+        raise ValueError("give a time with its zone, such as 2030-01-31T18:00:00+01:00")
 
 
 class Merge(Asked):

@@ -9,6 +9,7 @@ from stillme.jobs.cameras import probe_camera
 from stillme.records import Source
 from stillme.server.console.routing import Routes
 from stillme.server.console.visit import PageRequest
+from stillme.vision import load_liveness
 
 routes = Routes()
 
@@ -38,7 +39,9 @@ def add(visit: PageRequest) -> Response:
 @routes.action("/cameras/test", cameras_page)
 def try_new(visit: PageRequest) -> Response:
     trust = visit.text("certificate").strip() or None
-    return _show_all(visit, frame=probe_camera(visit.text("url"), trust=trust))
+    frame = probe_camera(visit.text("url"), trust=trust)
+    load_liveness()  # without which a new camera would not start
+    return _show_all(visit, frame=frame)
 
 
 @routes.page("/camera")
