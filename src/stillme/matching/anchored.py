@@ -18,7 +18,7 @@ from stillme.matching.constants import (
     RIVALRY,
     THIN_EVIDENCE,
 )
-from stillme.matching.cosine import NO_EVIDENCE, means_of
+from stillme.matching.cosine import NO_EVIDENCE, means_of, read_strictly
 from stillme.matching.protocol import NOBODY, Holdings
 from stillme.matching.space import Probes, Space
 from stillme.matching.tails import Spread
@@ -179,6 +179,8 @@ class AnchoredMatcher:
         calibration, spread = self._site.calibration, self._space(source).spread(source)
         if self._site.prior is None:
             return NO_EVIDENCE
+        if calibration.table and not calibration.table.conditions:
+            rate = read_strictly(rate, self._people)
         known = "the model's statistics" if calibration.table else "the enrolled people"
         if evidence := calibration.evidence(source):
             doubt = self._doubt(evidence) if identify else 0

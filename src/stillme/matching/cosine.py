@@ -18,6 +18,11 @@ NO_EVIDENCE = Threshold(
 )
 
 
+def read_strictly(rate: float, people: int) -> float:
+    """A table comes from a mild population, so it is read strictly while people are few."""
+    return rate / (1 + 4 * PRIOR_PEOPLE / max(people, PRIOR_PEOPLE))
+
+
 class NearestMatcher:
     def __init__(self, profiles: Floats, calibration: Calibration) -> None:
         self._profiles, self._calibration = profiles, calibration
@@ -49,8 +54,7 @@ class NearestMatcher:
             thin = rate * evidence.visits * people < 3
             found.append(Threshold(value, f"{evidence.visits:,.0f} visits here", thin))
         if table is not None:
-            # A table comes from a mild population, so it is read strictly while people are few.
-            rate /= 1 + 4 * PRIOR_PEOPLE / max(count, PRIOR_PEOPLE)
+            rate = read_strictly(rate, count)
             thin = rate < table.rates[-1]
             found.append(Threshold(table.score_at(rate), "the model's table, read strictly", thin))
         if not (evidence and evidence.trust) and (table is None or prior != Spread.of_table(table)):
