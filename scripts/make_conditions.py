@@ -69,7 +69,7 @@ def vectors_of(pipeline, photos, turn=None):
             found = [replace(found[0], picture=found[0].picture.rotate(turn, center=centre))]
         rows.append(pipeline.embed(found)[0] if found else None)
     missing = np.full_like(next(row for row in rows if row is not None), np.nan)
-    return unit(np.stack([missing if row is None else row for row in rows]))
+    return np.stack([missing if row is None else row for row in rows])
 
 
 class Faces(NamedTuple):
@@ -93,7 +93,7 @@ def every_other_person(pipeline, folder):
 
 
 def read(pipeline, lfw, fgnet, yale_b):
-    """The faces of each condition, good photos first."""
+    """The faces of each condition."""
     random = np.random.default_rng(0)
     folders = (list(folder.glob("*.jpg")) for folder in sorted(lfw.iterdir()))
     photos = [Image.open(own[0]).convert("RGB") for own in folders if len(own) == 1][:PEOPLE]
@@ -155,6 +155,8 @@ def log_likelihood(mean, covariance):
 
 
 def statistics(conditions):
+    length = float(np.median(np.linalg.norm(conditions["clean"].vectors, axis=1)).round())
+    conditions = {name: Faces(unit(each.vectors), each.person) for name, each in conditions.items()}
     means = np.stack([conditions[name].vectors.mean(0) for name in conditions if name not in KEPT])
     directions = np.linalg.svd(means, full_matrices=False)[2]
 
@@ -169,7 +171,10 @@ def statistics(conditions):
     axes, weights, bias = map(np.array, zip(*terms, strict=True))
     arrays = directions, axes, weights, bias + HEAD_START * ordinary, np.where(ordinary, 1, kept)
     width = Spread.through(0, float(usual), 1e-3).width
-    return Conditions(*(array.astype(np.float32) for array in arrays), round(width, 4))
+    of_age = np.isin(list(conditions), ("infants", "children"))
+    return Conditions(
+        *(each.astype(np.float32) for each in arrays), of_age, round(width, 4), length
+    )
 
 
 def main() -> None:

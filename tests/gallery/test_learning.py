@@ -7,7 +7,7 @@ import pytest
 from PIL import ImageFilter
 
 from stillme import Face, Gallery, errors
-from stillme.matching import space
+from stillme.matching import cautions
 from stillme.policies.anchored import Anchored
 from tests.support.galleries import START, unit
 from tests.support.photos import portrait
@@ -182,8 +182,7 @@ def test_good_photos_of_strangers_are_held_to_a_stricter_score(models, monkeypat
     reader = Gallery(":memory:")
     faces = [reader.faces(portrait(person, 1, 224))[0] for person in range(1, 41)]
     assert (cautious := strangers_accepted(faces)) <= 0.003
-    monkeypatch.setattr(space, "CLEAR_FACE_CAUTION", 1)
-    monkeypatch.setattr(space, "CONDITION_AGREEMENT", -1)
+    monkeypatch.setattr(cautions, "CLEAR_FACE_CAUTION", 0)
     assert strangers_accepted(faces) > 2 * cautious
 
 

@@ -69,7 +69,8 @@ def assert_same(first, second):
 
 
 def test_a_cluster_gives_what_one_process_does(cluster, photos):
-    for command in (("enroll", "--from", photos), ("identify", photos), ("reembed", "bsif")):
+    reembed = ("reembed", "bsif", "--force")
+    for command in (("enroll", "--from", photos), ("identify", photos), reembed):
         here = run(*command, "--json", "-g", "here.db", code=None)
         there = run(*command, "--json", "-g", "there.db", "--cluster", cluster[0], code=None)
         assert here.lines

@@ -133,7 +133,9 @@ def test_a_sources_own_rate_is_what_its_looks_share(gallery, decider, members):
 def test_a_doubtful_face_is_named_soon_after_it_clears(gallery, decider, members, random):
     masked = like(members[3], 0.15, random)
     clear = unit(masked + members[3])
-    ((after, event),) = stay(decider, [masked] * 120 + [clear] * 20)
+    ((after, event),) = stay(
+        decider, [like(face, 0.99, random) for face in [masked] * 120 + [clear] * 20]
+    )
     assert event.match.person == "3"
     assert 60 < after < 65  # 2.5 s to become the majority, and as long until a look
     assert len(gallery.sightings()) == len(gallery.events()) == 1

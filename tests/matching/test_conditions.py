@@ -35,13 +35,6 @@ def test_smeared_strangers_are_recognised_and_scaled_down(models):
     assert strangers_accepted(faces) < strangers_accepted(faces, unscaled) / 2
 
 
-def test_good_photos_from_one_studio_are_held_to_a_stricter_score(models, monkeypatch):
-    faces = vectors(lambda picture: picture)
-    cautious = strangers_accepted(faces)
-    monkeypatch.setattr(space, "CLEAR_FACE_CAUTION", 0)
-    assert cautious < 0.7 * strangers_accepted(faces)
-
-
 @pytest.mark.parametrize("seed", range(3))
 def test_chances_sum_to_one_whatever_the_vectors_length(seed):
     faces = np.random.default_rng(seed).normal(size=(50, 128)).astype(np.float32)

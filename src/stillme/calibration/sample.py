@@ -41,9 +41,7 @@ class Sample:
         age = ranks_within(source, seen.times)
         rows = np.argsort(age, kind="stable")[: 4 * MOST_SIGHTINGS]
         seen, source, people = seen.take(rows), source[rows], len(pooled)
-        nearest, best, _ = rank(
-            space, space.probes(seen.probes), seen.sources, space.references(pooled)
-        )
+        nearest, best, _ = rank(space, space.seen(seen), seen.sources, space.references(pooled))
         possibly = best > deviations(POSSIBLY_MEMBER / people)
         turn = ranks_within(np.where(possibly, source * people + nearest, NOBODY), seen.times)
         most = min(MOST_SIGHTINGS, _MOST_VALUES // pooled.shape[1])

@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from stillme.errors import InputError, ModelError, StillmeError
 from stillme.evaluation.cache import Known, cache_file, recall, remember, stamp
 from stillme.evaluation.results import ModelReading, Unusable
+from stillme.matching.anchored import cautions_of
+from stillme.matching.protocol import Matcher
 from stillme.matching.vectors import unit
 from stillme.records import Face, Floats, ImpostorTable, Integers
 from stillme.vision import ModelSpec, grey_face
@@ -35,6 +37,9 @@ class FaceSet:
     picture: Callable[[int], NDArray[np.uint8] | None] | None  # None for bare vectors
 
     sample: Integers  # its row in the dataset
+
+    def cautions(self, matcher: Matcher, rows: Integers) -> Floats:
+        return cautions_of(matcher, self.quality[rows], self.lengths[rows])
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from stillme.matching.calibration import Calibration, SourceEvidence, maturity
+from stillme.matching.cautions import cautions
 from stillme.matching.constants import (
     CORE_ALLOWANCE,
     CORE_COSINE,
@@ -19,7 +20,7 @@ from stillme.matching.constants import (
     THIN_EVIDENCE,
 )
 from stillme.matching.cosine import NO_EVIDENCE, means_of, read_strictly
-from stillme.matching.protocol import NOBODY, Holdings
+from stillme.matching.protocol import NOBODY, Holdings, Matcher
 from stillme.matching.space import Probes, Space
 from stillme.matching.tails import Spread
 from stillme.matching.vectors import group_sums, ranks_within, unit
@@ -124,6 +125,7 @@ class _Anchors:
 class AnchoredMatcher:
     def __init__(self, scorer: AnchoredScorer, profiles: Floats, calibration: Calibration) -> None:
         self._scorer, self._profiles, self._people = scorer, profiles, profiles.shape[1]
+        self.calibration = calibration
         self._site = Space(calibration, "whitened", profiles[:_CONFIRMED][-1])
         self._pooled = self._site.references(profiles[_POOLED])
         self._anchors = _Anchors(self._site, profiles)
@@ -193,3 +195,9 @@ class AnchoredMatcher:
             f"{evidence.trust:.0%} from {evidence.visits:,.0f} visits here, the rest from {known}",
             extrapolated=rate * evidence.visits * max(self._people, PRIOR_PEOPLE) < 3,
         )
+
+
+def cautions_of(matcher: Matcher, quality: Floats, lengths: Floats) -> Floats:
+    """What a caller multiplies a matcher's scores by. Other scorers keep plain cosines."""
+    known = matcher.calibration if isinstance(matcher, AnchoredMatcher) else Calibration()
+    return cautions(known, quality, lengths)

@@ -15,9 +15,14 @@ LOWEST_THRESHOLD = 0.95
 PRIOR_PAIRS = 12
 # Good photos of strangers can be alike in ways that the model misses (ORL's pass 0.6% of the
 # time), and members' have room to spare. Until members have come, their scores lose this share.
-CLEAR_FACE_CAUTION = 0.17
-# Directions removed by the site's whitening, in sum, at which hard faces are scaled down half as
-# much. Homes remove 0 to 3, and offices 8.
+CLEAR_FACE_CAUTION = 0.23
+# The quality over which a photo turns from poor to good.
+CLEAR_QUALITY = (0.7, 0.9)
+# A vector's length, as a share of a good photo's, under which its scores fall fast. A cheap camera
+# gives 0.85 ± 0.1, and inverted or smeared crops 0.55. Under a quarter, the caller normalised it.
+READABLE_LENGTH = 0.69
+# Directions removed by the site's whitening, in sum, at which hard pictures are scaled down half
+# as much. Homes remove 0 to 3, and offices 7.
 WHITENING_TAKES_OVER = 4
 # The trust that a site of some twenty members earns.
 FULL_TRUST = 0.65

@@ -6,14 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stillme.matching.calibration import Calibration, Stage
+from stillme.matching.cautions import cautions
 from stillme.matching.conditions import chances
 from stillme.matching.constants import (
-    CLEAR_FACE_CAUTION,
     MEAN_CAUTION,
     PRIOR_PEOPLE,
     VISIT_CAUTION,
     WHITENING_TAKES_OVER,
 )
+from stillme.matching.protocol import Sightings
 from stillme.matching.tails import (
     SAMPLED_PEOPLE,
     Spread,
@@ -62,9 +63,11 @@ class Space:
         site = calibration.whitening if stage == "whitened" else None
         self.whitening = self._correction.then(site)
         self.prior = self._prior(people[evenly(len(people), SAMPLED_PEOPLE)])
-        # The site's whitening corrects for the same conditions, and takes over as it grows.
-        taken_over = (site.removed.sum() / WHITENING_TAKES_OVER) ** 4 if site else 0
-        self._hardness_power = np.float32(1 / (1 + taken_over))
+        if known := self._conditions:
+            # The site's whitening corrects for light and blur too, and takes over as it grows.
+            taken_over = (site.removed.sum() / WHITENING_TAKES_OVER) ** 4 if site else 0
+            eased = known.kept ** np.float32(1 / (1 + taken_over))
+            self._kept_by_condition = np.where(known.of_age, known.kept, eased)
         self._spreads: dict[str | None, Spread] = {}
 
     def _prior(self, people: Floats) -> Spread | None:
@@ -107,24 +110,30 @@ class Space:
     def probes(self, faces: Floats) -> Probes:
         """A visit's mean is the shorter the more its frames differ, and then scores less."""
         whitened, scale = unit(self.whitening.apply(faces)), lengths_of(faces)
-        kept = np.ones_like(scale)
         # Without conditions, scores are not centred, and normalising a mean would lift strangers.
-        if known := self._conditions:
-            in_each, scale = chances(known, faces), np.maximum(scale, VISIT_CAUTION)
-            kept = (in_each @ known.kept) ** self._hardness_power
-            if not self.calibration.knows_members:
-                scale *= 1 - CLEAR_FACE_CAUTION * in_each[:, 0]
-        return Probes(whitened, self.whitening.apply(whitened) * scale[:, None], kept)
+        if self._conditions:
+            scale = np.maximum(scale, VISIT_CAUTION)
+        return Probes(whitened, self.whitening.apply(whitened) * scale[:, None], self._kept(faces))
+
+    def seen(self, sightings: Sightings) -> Probes:
+        """As a decision would score them now."""
+        probes = self.probes(sightings.probes)
+        caution = cautions(self.calibration, sightings.quality, sightings.lengths)
+        return probes._replace(queries=probes.queries * caution)
 
     def references(self, means: Floats) -> References:
         gain, lengths = np.reciprocal(self.whitening.lengths(means)), lengths_of(means)
-        kept = np.ones_like(gain)
-        if known := self._conditions:
+        if self._conditions:
             gain *= lengths**MEAN_CAUTION
-            kept = (chances(known, means) @ known.kept) ** self._hardness_power
         # Normalising a mean also stretches what all faces share; the offset takes that back.
         shared = self.prior.centre if self.prior else 0
-        return References(means, gain, shared * (1 - np.reciprocal(lengths)), kept)
+        return References(means, gain, shared * (1 - np.reciprocal(lengths)), self._kept(means))
+
+    def _kept(self, faces: Floats) -> Floats:
+        if not (known := self._conditions):
+            return np.ones(len(faces), np.float32)
+        kept: Floats = chances(known, faces) @ self._kept_by_condition
+        return kept
 
     def scores(self, probes: Probes, references: References) -> Floats:
         """Probes × references."""

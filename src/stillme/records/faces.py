@@ -47,12 +47,13 @@ class Conditions:
 
     directions: Floats  # orthonormal rows that span the common conditions' mean faces
     # For a normalised face x, each condition's log-likelihood is |axes x|² + weights x + bias.
-    # The first condition is good photos.
     axes: Floats
     weights: Floats
     bias: Floats
     kept: Floats  # the share of a score between two faces in a condition that counts
+    of_age: Mask  # the condition is the person's age, and not the picture's
     width: float  # of impostor scores through a cheap camera, with the directions removed
+    clear_length: float  # of a good photo's vector, before normalising
 
 
 @dataclass(frozen=True)

@@ -79,4 +79,6 @@ def _conditions(file: Path) -> Conditions | None:
     if not file.is_file():
         return None
     with np.load(file) as saved:
-        return Conditions(**{**saved, "width": float(saved["width"])})
+        return Conditions(
+            **{name: each if each.ndim else each.item() for name, each in saved.items()}
+        )

@@ -99,7 +99,9 @@ class SiteTrial:
             rows = np.flatnonzero(sources == source)
             threshold = matcher.threshold(self.settings.false_accept_rate, source, identify=True)
             here = frames[rows]
-            scores = matcher.scores(self.faces.vectors[here], source)
+            scores = matcher.scores(self.faces.vectors[here], source) * self.faces.cautions(
+                matcher, here
+            )
             named[rows] = np.where(scores.max(1) > threshold.value, scores.argmax(1), NOBODY)
         return named
 

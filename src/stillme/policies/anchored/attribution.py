@@ -52,7 +52,7 @@ class Attribution:
         self.strangers = 1 - (found.best > clear_score(snapshot.people)).sum() / len(buffer)
         self.bound = _bounds(snapshot, space, found, nearest)[self.person]
         self.lead = (found.best - found.second)[places]
-        self.probes = space.probes(self.visits.probes)
+        self.probes = space.seen(self.visits)
         self.sizes = np.bincount(self.group)
         self.permitted = snapshot.permits(self.rows, self.people[self.person])
         # A sighting that somebody else claimed, or that was rejected for them, proves nothing.

@@ -27,7 +27,7 @@ def shortlist(snapshot: Snapshot, space: Space) -> tuple[Integers, Ranking]:
         space.references(faces.vectors[faces.confirmed]),
         faces.person[faces.confirmed],
     )
-    probes = space.probes(seen.probes)
+    probes = space.seen(seen)
 
     def ranked(rows: Integers, people: Integers | None = None) -> Ranking:
         """By people's templates, or by a confirmed face where that matches better."""

@@ -1,0 +1,24 @@
+"""What a face's quality and the length of its vector say, where a site has little evidence."""
+
+import numpy as np
+
+from stillme.matching.calibration import Calibration, maturity
+from stillme.matching.constants import CLEAR_FACE_CAUTION, CLEAR_QUALITY, READABLE_LENGTH
+from stillme.records import Floats
+
+
+def cautions(calibration: Calibration, quality: Floats, lengths: Floats) -> Floats:
+    """A column: the share of each probe's scores that counts. `lengths` are before normalising.
+
+    Very good photos, and faces that the model cannot read in some way that is not among its
+    conditions, are both more alike than its statistics expect.
+    """
+    kept = np.ones((len(quality), 1), np.float32)
+    if calibration.table and calibration.table.conditions and not calibration.fixed:
+        share = lengths / calibration.table.conditions.clear_length
+        trust = max((source.trust for source in calibration.sources.values()), default=0)
+        readable = np.where(share < 0.25, 1, np.minimum(share / READABLE_LENGTH, 1) ** 8)
+        kept[:, 0] = readable ** (1 - maturity(trust))
+        if not calibration.knows_members:
+            kept[:, 0] *= np.interp(quality, CLEAR_QUALITY, (1, 1 - CLEAR_FACE_CAUTION))
+    return kept
