@@ -17,7 +17,7 @@ POSSIBLY_MEMBER = 0.05
 # The largest share of the scatter that one identity can be.
 LARGEST_SHARE = 0.025
 # Weights in the scatter that is whitened: within one identity, and the mean face. With 1.2 for
-# the first, a site of 80 misses 7% more. Differences between identities gain nothing.
+# the first, a site of 80 misses 7% more. SFace gains nothing from that between them.
 WITHIN, MEAN_FACE = 0.5, 10.0
 # The most by which the tail of impostor scores can be wider than their bulk.
 HEAVIEST_TAIL = 1.25
