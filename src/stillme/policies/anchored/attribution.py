@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from stillme.matching.anchored import enrolled_sums
-from stillme.matching.constants import CORE_GAP, SAME_IDENTITY, SAME_VISITOR
+from stillme.matching.constants import CLEAR_RATE, CORE_GAP, SAME_IDENTITY, SAME_VISITOR
 from stillme.matching.grouping import group, one_per_visit
 from stillme.matching.protocol import NOBODY
 from stillme.matching.ranking import Ranking
@@ -121,7 +121,7 @@ class Attribution:
         # Faces that the model fails on are all alike, so each identity counts once.
         firsts = np.unique(self._identities[0][clear], return_index=True)[1]
         matches = np.bincount(self.person[clear][firsts], minlength=len(self.people))
-        often: Mask = matches[self.person] > 3 + 2 * constants.LOOSEST_RATE * seen
+        often: Mask = matches[self.person] > 3 + CLEAR_RATE * seen
         return often
 
     def _cohesion(self, labels: Integers) -> Floats:
