@@ -74,7 +74,8 @@ def test_a_cluster_gives_what_one_process_does(cluster, photos):
         here = run(*command, "--json", "-g", "here.db", code=None)
         there = run(*command, "--json", "-g", "there.db", "--cluster", cluster[0], code=None)
         assert here.lines
-        assert (there.code, there.lines) == (here.code, here.lines)
+        assert there.code == here.code
+        assert there.out.replace("there.before-reembed", "here.before-reembed") == here.out
         assert_same("here.db", "there.db")
 
 
