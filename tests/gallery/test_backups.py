@@ -83,9 +83,9 @@ def test_reembed_refuses_a_clear_loss_and_keeps_a_way_back(crowd, tmp_path):
 
     with Gallery(tmp_path / "g.db") as gallery:
         for name in "ABCDEFGH":
-            gallery.enroll(name, Face(crowd.vector(name), crop=name.encode()))
-            gallery.identify(Face(crowd.vector(name), crop=name.encode()))
-        same = gallery.preview_reembed("sface", cropped=True, embed=model(0.6))
+            gallery.enroll(name, Face(crowd.vector(name, 0.4), crop=name.encode()))
+            gallery.identify(Face(crowd.vector(name, 0.4), crop=name.encode()))
+        same = gallery.preview_reembed("sface", cropped=True, embed=model(0.4))
         assert (same.faces, same.named_before, same.named_after) == (8, 8, 8)
         assert not same.clear_loss
         with pytest.raises(errors.WorseModelError, match="of 8 stored faces"):
