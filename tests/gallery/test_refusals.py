@@ -27,8 +27,7 @@ def test_a_suspended_person_is_refused_everywhere_and_teaches_nothing(gallery, l
 
 def test_an_end_date_cannot_be_backdated_or_shed(crowd):
     gallery, other = Gallery(":memory:"), Gallery(":memory:")
-    crowd.enroll(gallery, "Ada")
-    gallery.enroll("Ada L", crowd.face("Ada"), force=True)
+    crowd.enroll(gallery, "Ada", "Ada L")
     gallery.set_person("Ada", ends_at=NOW + DAY)
     assert gallery.verify("Ada", crowd.face("Ada"))
     gallery.set_person("Ada", ends_at=NOW - DAY)
@@ -36,7 +35,8 @@ def test_an_end_date_cannot_be_backdated_or_shed(crowd):
     gallery.merge("Ada", "Ada L")
     gallery.export(export := io.BytesIO(), "Ada L")
     other.restore(export)
-    assert other.verify("Ada L", crowd.face("Ada")).refusal == "ended"
+    both = crowd.vector("Ada", 0) + crowd.vector("Ada L", 0)
+    assert other.verify("Ada L", both).refusal == "ended"
     with pytest.raises(errors.InputError, match="ends_at"):
         gallery.set_person("Ada L", ends_at="tomorrow")
 
