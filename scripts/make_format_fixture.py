@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 
 from stillme import Face, Gallery
-from stillme.server.keyring import Keyring
 from stillme.store import migrations
 
 KEY = "fixture"
@@ -37,7 +36,7 @@ def main(folder: Path) -> None:
         gallery.set_source("door", url="rtsp://admin:secret@door.example/", liveness="require")
         gallery.set_receiver("hook", url="https://hook.example/path", secret="signing")
         gallery.set_person("Zoë", announced=False)
-        Keyring(gallery).create("kiosk", "device")
+        gallery.keyring().create("kiosk", "device")
         gallery.backup(stem.with_suffix(".sqlite"))
         gallery.export(stem.with_suffix(".zip"))
 

@@ -6,7 +6,6 @@ import pytest
 
 from stillme import Gallery, errors
 from stillme.gallery import acting_as
-from stillme.server.keyring import Keyring
 from tests.support import operations
 
 IN_OTHER_LOGS = ("verify", "identify", "update", "advance_receiver")
@@ -14,12 +13,12 @@ IN_OTHER_LOGS = ("verify", "identify", "update", "advance_receiver")
 
 def test_it_says_who_changed_what_from_and_to(gallery, crowd):
     crowd.enroll(gallery, "Ada")
-    Keyring(gallery).create("other admin", "admin")
+    gallery.keyring().create("other admin", "admin")
     with acting_as("rogue"):
         gallery.enroll("Ada", crowd.face("stranger"), force=True)
         gallery.configure(false_accept_rate=0.1)
         gallery.export(io.BytesIO())
-        Keyring(gallery).revoke("other admin")
+        gallery.keyring().revoke("other admin")
     entries = gallery.audit()
     assert [(e.actor, e.action, e.subject, e.before, e.after) for e in entries[:4]] == [
         ("rogue", "revoke key", "other admin", {"scope": "admin"}, {}),

@@ -5,14 +5,13 @@ import pytest
 
 from stillme import Face, Gallery, errors
 from stillme.gallery.comparing import _clearly_more
-from stillme.server.keyring import Keyring
 from tests.support.galleries import template_ids
 
 
 def test_a_restore_keeps_erasures_revocations_and_suspensions(gallery, location, crowd, tmp_path):
     crowd.enroll(gallery, "Ada", "Ada", "Bo", "Cy", "Di", "Di again")
     crowd.visit(gallery, "Ada", "Bo")
-    stolen, kept = (Keyring(gallery).create(name, "device")[1] for name in ("stolen", "kept"))
+    stolen, kept = (gallery.keyring().create(name, "device")[1] for name in ("stolen", "kept"))
     gallery.set_receiver("hook", url="https://hook.invalid/")
     gallery.backup(backup := tmp_path / "backup.db")
     untouched = backup.read_bytes()
@@ -21,7 +20,7 @@ def test_a_restore_keeps_erasures_revocations_and_suspensions(gallery, location,
     gallery.merge("Di", "Di again")
     gallery.forget("Bo", "Di again")
     gallery.set_person("Cy", suspended=True)
-    Keyring(gallery).revoke("stolen")
+    gallery.keyring().revoke("stolen")
     gallery.remove_receiver("hook")
     gallery.enroll("Eve", crowd.face("Eve"), details={"mail": "eve@example.org"})
     crowd.visit(gallery, "Ada")
@@ -33,7 +32,7 @@ def test_a_restore_keeps_erasures_revocations_and_suspensions(gallery, location,
     assert [match.person for match in matches] == ["Ada", None, None, None, None]
     assert (done.people, done.forgotten, done.revoked, done.lost) == (2, 3, 1, ("Eve",))
     assert template_ids(gallery) == {"Ada": [2], "Cy": [4]}
-    assert [bool(Keyring(gallery).check(secret)) for secret in (stolen, kept)] == [False, True]
+    assert [bool(gallery.keyring().check(secret)) for secret in (stolen, kept)] == [False, True]
     assert [event.id for event in gallery.events()][:2] == [1, 5]
     assert not gallery.receiver("hook").enabled
     assert "revoke key" in [e.action for e in gallery.audit()]
@@ -47,16 +46,16 @@ def test_a_new_gallery_takes_the_erasures_of_the_one_that_it_replaces(crowd, tmp
     old, new = Gallery(":memory:", key="old"), Gallery(":memory:")
     crowd.enroll(old, "Ada", "Bo")
     crowd.visit(old, "Ada")
-    secrets = [Keyring(old).create(name, "admin")[1] for name in ("left", "stays")]
+    secrets = [old.keyring().create(name, "admin")[1] for name in ("left", "stays")]
     old.backup(backup := tmp_path / "backup.db")
     old.forget("Bo")
     old.purge()
-    Keyring(old).revoke("left")
+    old.keyring().revoke("left")
     with pytest.raises(errors.EncryptionKeyError):
         new.restore_backup(backup)
     new.restore_backup(backup, key="old", replacing=old)
     assert (new.names, new.sightings(), new.uid) == (["Ada"], [], old.uid)
-    assert [bool(Keyring(new).check(secret)) for secret in secrets] == [False, True]
+    assert [bool(new.keyring().check(secret)) for secret in secrets] == [False, True]
 
 
 def test_a_bare_backup_says_so_until_it_is_accepted(tmp_path):

@@ -12,7 +12,7 @@ from stillme.store import schema
 
 def flip(gallery, table, column, row_id=None, bit=30):
     """Bit 30 makes a vector's first value huge, and bit 0 hardly changes it."""
-    with gallery.store.write() as tx:
+    with gallery._db.store.write() as tx:
         query = select(table.c.id, table.c[column])
         row_id, stored = tx.run(query.where(table.c.id == row_id) if row_id else query).first()
         (value := bytearray(stored))[bit // 8] ^= 1 << bit % 8

@@ -41,7 +41,7 @@ def test_a_print_is_shown_but_teaches_nothing(door, orl):
     (event,) = door.events()
     assert not match and match.score > match.threshold
     assert (event.person, event.about, event.live, event.has_picture) == (None, "Ada", False, True)
-    with door.store.read() as tx:
+    with door._db.store.read() as tx:
         assert len(sightings.buffer(tx)) == 0  # all that calibration and the policy are given
     with pytest.raises(errors.NotLiveError):
         door.confirm(match.sighting, "Ada")
@@ -73,7 +73,7 @@ def test_a_face_that_the_model_doubts_passes_but_is_not_learned(door, orl):
     doubted = replace(face, surroundings=np.full((80, 80, 3), (0, 0, 12), np.uint8))
     matches = [door.verify("Ada", each, from_camera=True) for each in (face, doubted)]
     assert [(bool(match), match.live) for match in matches] == [(True, True), (True, None)]
-    with door.store.read() as tx:
+    with door._db.store.read() as tx:
         assert sightings.buffer(tx).learnable.tolist() == [True, False]
 
 

@@ -195,5 +195,5 @@ def test_any_rejection_can_be_undone_and_old_ones_give_way(crowd):
     gallery.undo()
     assert gallery.person("Ada").enrolled == 2
     gallery.purge()
-    with gallery.store.read() as tx:
+    with gallery._db.store.read() as tx:
         assert len(faces.exclusions(tx).ids) == 50

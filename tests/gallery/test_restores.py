@@ -11,11 +11,11 @@ from stillme.store import faces, schema
 def snapshot(gallery):
     """Returns a function that puts every row back, as pg_restore or a failover does."""
     tables = schema.metadata.sorted_tables
-    with gallery.store.read() as tx:
+    with gallery._db.store.read() as tx:
         saved = {table: [dict(r) for r in tx.run(select(table)).mappings()] for table in tables}
 
     def restore():
-        with gallery.store.read() as tx:
+        with gallery._db.store.read() as tx:
             for table in reversed(tables):
                 tx.run(delete(table))
             for table in tables:

@@ -12,7 +12,6 @@ from PIL import Image
 from stillme import Gallery, errors
 from stillme.records import LEASE_SECONDS, CameraState
 from stillme.records.addresses import CAMERA_SCHEMES, checked_url, shown_url
-from stillme.server.keyring import Keyring
 
 URL = "rtsp://admin:hunter2@door.invalid:554/hunter2?token=hunter2"
 
@@ -28,7 +27,7 @@ def later(monkeypatch):
 def test_stored_sources_keys_and_callers_are_listed(gallery, crowd):
     crowd.enroll(gallery, "Ada")
     (seen,) = crowd.visit(gallery, "Ada", source="Garage")
-    Keyring(gallery).create("kiosk", "device")
+    gallery.keyring().create("kiosk", "device")
     gallery.set_source("door", url=URL, region=[0, 0, 0.5, 1])
     assert [(s.name, s.url, s.liveness, s.stored, s.last_sighting) for s in gallery.sources()] == [
         ("door", "rtsp://…@door.invalid:554/…", "check", True, None),
@@ -142,8 +141,8 @@ def test_the_first_person_is_enrolled_from_a_picture_that_is_kept_briefly(galler
     later(601)
     assert gallery.sighting_face(bo.sighting).crop is None
     assert gallery.template_crop(face) and not gallery.events()[1].has_picture
-    if gallery.store.file:
-        files = Path(gallery.store.file).parent.iterdir()
+    if gallery._db.store.file:
+        files = Path(gallery._db.store.file).parent.iterdir()
         assert not [file for file in files if picture[:500] in file.read_bytes()]
 
 

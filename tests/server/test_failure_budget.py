@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from stillme.server.failure_budget import FAILURES_AT_ONCE, LEAST_COST, added_chance, share_of_rate
+from stillme.records.keys import FAILURES_AT_ONCE, LEAST_COST, share_of_rate
+from stillme.server.failure_budget import added_chance
 
 
 def test_a_thief_gets_a_hundred_tries_at_once_that_are_worth_ten():

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from stillme import Gallery
-from stillme.server.keyring import Keyring
 from tests.support.servers import ADMIN_KEY, spawned
 
 SPARE = 300_000_000  # bytes beyond what the idle server holds
@@ -31,7 +30,7 @@ def listed(item, count):
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux, to cap a process")
 def test_no_body_exhausts_the_servers_memory(tmp_path):
     with Gallery(tmp_path / "gallery.db", model="external:test") as gallery:
-        door = Keyring(gallery).create("door", "device", may_vouch=True)[1]
+        door = gallery.keyring().create("door", "device", may_vouch=True)[1]
     with spawned(tmp_path / "gallery.db", "--workers=1") as server, server.client() as client:
         paths = client.get("/openapi.json").json()["paths"]
         status = Path(f"/proc/{server.process.pid}/status").read_text()

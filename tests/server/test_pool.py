@@ -13,7 +13,7 @@ def test_a_full_queue_is_refused_while_the_workers_are_still_busy(tmp_path, crow
         crowd.enroll(gallery, "Ada")
         pool = server.app.state.service.pool
         with server.client() as client, ThreadPoolExecutor(3) as senders:
-            with gallery.store.write():  # the worker waits for its turn to store a sighting
+            with gallery._db.store.write():  # the worker waits for its turn to store a sighting
                 sent = [senders.submit(client.post, "/v1/identify", json=body) for _ in range(3)]
                 wait_until(lambda: pool.jobs == 3, "the queue to fill")
                 refused = client.post("/v1/identify", json=body)

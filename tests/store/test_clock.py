@@ -5,8 +5,6 @@ import time
 
 import pytest
 
-from stillme.server.keyring import Keyring
-
 DAY = 86_400
 
 
@@ -58,7 +56,7 @@ def test_a_leap_that_lasts_is_believed_and_can_still_be_put_right(visited, crowd
 
 @pytest.mark.parametrize(("failed_at", "now"), [(0, -1 / 24), (3653, 0), (10, 0)])
 def test_a_change_of_time_locks_no_door(gallery, set_clock, failed_at, now):
-    keyring = Keyring(gallery)
+    keyring = gallery.keyring()
     key, _ = keyring.create("door", "device")
     set_clock(failed_at)
     keyring.count_failures(key, 10.5)

@@ -58,6 +58,6 @@ def test_a_kill_during_a_migration_leaves_one_format_or_the_other(tmp_path, crow
         kill_during(path, "migrate", tmp_path, chance.uniform(0, 0.2))
         with monkeypatch.context() as patch:
             patch.setattr(migrations, "FOLDER", newer)
-            with Gallery(path) as gallery, gallery.store.read() as tx:
+            with Gallery(path) as gallery, gallery._db.store.read() as tx:
                 assert migrations.stored_version(tx.connection, "") == "9000"
                 crashes.check_whole(gallery, crashes.REGULARS)

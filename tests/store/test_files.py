@@ -25,7 +25,7 @@ def source(crowd, tmp_path, monkeypatch):
 @pytest.mark.parametrize("served", [False, True])
 def test_nothing_has_a_name_while_it_is_written(source, tmp_path, way, served):
     left = []  # by a kill at each query
-    with source.store.read() as tx:
+    with source._db.store.read() as tx:
         engine = tx.connection.engine
     event.listen(engine, "before_cursor_execute", lambda *_: left.extend(tmp_path.rglob("*")))
     if served:

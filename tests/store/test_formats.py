@@ -10,7 +10,6 @@ from alembic.migration import MigrationContext
 from sqlalchemy import MetaData, create_engine, insert, select, update
 
 from stillme import Gallery
-from stillme.server.keyring import Keyring
 from stillme.store import migrations, schema
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -48,7 +47,7 @@ def test_a_stored_gallery_opens_whole_and_fits_the_schema(version, tmp_path):
     path = shutil.copy(FIXTURES / f"format-{version}.sqlite", tmp_path)
     with Gallery(path, key="fixture") as gallery:
         check_whole(gallery)
-        with gallery.store.read() as tx:
+        with gallery._db.store.read() as tx:
             options = {"version_table": migrations.VERSION_TABLE.name}
             context = MigrationContext.configure(tx.connection, opts=options)
             assert compare_metadata(context, schema.metadata) == []
@@ -81,7 +80,7 @@ def first_format_at(location, tmp_path):
 def test_the_first_format_opens_with_its_keys_in_each_database(location, tmp_path):
     first_format_at(location, tmp_path)[0].dispose()
     with Gallery(location) as gallery:
-        keys = [Keyring(gallery).check(f"secret of {name}") for name in ("boss", "kiosk")]
+        keys = [gallery.keyring().check(f"secret of {name}") for name in ("boss", "kiosk")]
         assert [key.scope for key in keys] == ["admin", "device"]
         assert gallery.check() == []
         check_whole(gallery)

@@ -53,7 +53,7 @@ def test_a_connection_lost_at_the_commit_is_not_called_a_failure(postgres):
         Gallery(location) as gallery,
         psycopg.connect(location, autocommit=True) as admin,
         pytest.raises(errors.UnknownOutcomeError, match="may or may not"),
-        gallery.store.write() as tx,
+        gallery._db.store.write() as tx,
     ):
         own = tx.run(select(func.pg_backend_pid())).scalar()
         tx.connection.connection.driver_connection.commit = lambda: (

@@ -32,7 +32,7 @@ def test_forget_clears_the_files_as_soon_as_no_reader_is_in_the_way(
         gallery.forget("Zebedee")
         assert not found(location, traces["Zebedee"])
         assert found(location, traces["Yolanda"]) == traces["Yolanda"]
-        with gallery.store.read(), monkeypatch.context() as patch:
+        with gallery._db.store.read(), monkeypatch.context() as patch:
             patch.setattr(backend, "BRIEF_WAIT", 0.1)
             gallery.forget("Yolanda")
         assert "a reader is still using it" in caplog.text

@@ -16,7 +16,7 @@ from tests.support import crashes
 def freeze_while_updating(location):
     backend.FROZEN_AFTER = 1
     gallery = Gallery(location)
-    with gallery.store.updating(), gallery.store.write():
+    with gallery._db.store.updating(), gallery._db.store.write():
         os.kill(os.getpid(), signal.SIGSTOP)
 
 
@@ -41,7 +41,7 @@ def test_a_frozen_server_loses_its_locks(postgres, crowd):
 def test_long_work_is_not_taken_for_a_freeze(postgres, monkeypatch):
     with Gallery(postgres.new_database()) as gallery:
         monkeypatch.setattr(backend, "FROZEN_AFTER", 1)
-        with gallery.store.write() as tx:
+        with gallery._db.store.write() as tx:
             time.sleep(1.5)
             tx.header.last_person = 7
         assert gallery.add_person("Ada").id == 8

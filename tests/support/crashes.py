@@ -86,12 +86,15 @@ def work_until_killed(location, operation, folder, pipe):
 
 
 def share_the_work(location, prefix):
+    """Returns how many sightings its updates took up."""
+    taken = 0
     with Gallery(location) as gallery:
         for name in (f"{prefix} {n}" for n in range(10)):
             crowd = Crowd()
             crowd.enroll(gallery, name)
             crowd.visit(gallery, name)
-            gallery.update()
+            taken += gallery.update().sightings
+    return taken
 
 
 def check_whole(gallery, acknowledged):
@@ -112,7 +115,7 @@ def check_whole(gallery, acknowledged):
         replayed |= {change.template for change in recorded.learned if change.person in REGULARS}
         replayed -= {change.template for change in recorded.dropped}
     assert replayed == {t.id for name in REGULARS for t in gallery.templates(name)}
-    with gallery.store.read() as tx:
+    with gallery._db.store.read() as tx:
         if tx.connection.dialect.name == "sqlite":
             assert tx.run(text("PRAGMA integrity_check")).scalar() == "ok"
         if "migrated" in inspect(tx.connection).get_table_names():

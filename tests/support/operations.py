@@ -8,7 +8,6 @@ import numpy as np
 from sqlalchemy import event, text
 
 from stillme import Gallery, errors
-from stillme.server.keyring import Keyring
 from tests.support.galleries import Crowd, template_ids
 
 PEOPLE = ("Ada", "Bo", "Cy")
@@ -26,7 +25,7 @@ def make_backup(folder):
         crowd.visit(gallery, *PEOPLE, "courier", source="door")  # sightings 13 to 16
         gallery.set_source("door", url="rtsp://admin:secret@door.invalid/")
         gallery.set_receiver("hook", url="https://hook.invalid/", secret="signing")
-        Keyring(gallery).create("kiosk", "device")
+        gallery.keyring().create("kiosk", "device")
         gallery.backup(folder / "base.db")
         crowd.enroll(other, "Di")
         other.export(folder / "di.zip")
@@ -36,9 +35,9 @@ def make_backup(folder):
 
 def fill(location, folder, operation):
     with Gallery(location) as gallery:
-        gallery.store.scrub = lambda: None  # slow, and a new gallery has nothing to clear
+        gallery._db.store.scrub = lambda: None  # slow, and a new gallery has nothing to clear
         gallery.restore_backup(folder / "base.db")
-        with gallery.store.write() as tx:
+        with gallery._db.store.write() as tx:
             tx.header.scrub_after = None
             if operation == "repair":
                 tx.run(text("UPDATE crops SET crop = :bad WHERE id = 6"), {"bad": b"damaged"})
@@ -91,8 +90,8 @@ OPERATIONS = {
     "set_receiver": lambda g, f: g.set_receiver("hook", only="known"),
     "advance_receiver": lambda g, f: g.advance_receiver("hook", "server", g.last_event),
     "remove_receiver": lambda g, f: g.remove_receiver("hook"),
-    "add_key": lambda g, f: Keyring(g).create("second", "admin"),
-    "revoke_key": lambda g, f: Keyring(g).revoke("kiosk"),
+    "add_key": lambda g, f: g.keyring().create("second", "admin"),
+    "revoke_key": lambda g, f: g.keyring().revoke("kiosk"),
 }
 
 
@@ -117,7 +116,7 @@ def state(location, folder):
             "history": [(u.id, u.kind, u.undone) for u in g.history()],
             "sources": [(s.name, s.url, s.liveness) for s in g.sources()],
             "receivers": [(r.name, r.only, r.cursor) for r in g.receivers()],
-            "keys": [key.name for key in Keyring(g).keys()],  # noqa: SIM118
+            "keys": [key.name for key in g.keyring().keys()],  # noqa: SIM118
             # A copy is recorded before it gets its name, so an entry may outlive a failed one.
             "audit": [e.action for e in g.audit() if e.action not in ("backup", "export")],
             "files": sorted(os.listdir(folder)),  # noqa: PTH208
@@ -127,7 +126,7 @@ def state(location, folder):
 
 def on_each_write(gallery, act):
     """Call `act` before each statement that writes, and before each commit."""
-    with gallery.store.read() as tx:
+    with gallery._db.store.read() as tx:
         engine = tx.connection.engine
 
     def before_statement(cursor, statement, *rest):

@@ -10,7 +10,7 @@ from stillme.cli.output import show, show_json, show_outcome, show_table, tell
 from stillme.errors import InputError
 
 if TYPE_CHECKING:
-    from stillme.server.keyring import Key, Scope
+    from stillme.records.keys import Key, Scope
 
 keys = typer.Typer(help="Make, list, change and revoke the server's keys.", no_args_is_help=True)
 
@@ -43,11 +43,11 @@ def create(
     as_json: JsonOption = False,
 ) -> None:
     """Make a key, and print it this once."""
-    from stillme.server.keyring import FAILURES_PER_HOUR, Keyring
+    from stillme.records.keys import FAILURES_PER_HOUR
 
     rate = FAILURES_PER_HOUR if failures_per_hour is None else failures_per_hour
     with open_gallery(gallery) as opened:
-        key, secret = Keyring(opened).create(
+        key, secret = opened.keyring().create(
             name, cast("Scope", scope), may_vouch=may_vouch, failures_per_hour=rate
         )
     if as_json:
@@ -60,10 +60,9 @@ def create(
 @keys.command("list")
 def list_keys(gallery: GalleryOption = None, as_json: JsonOption = False) -> None:
     """List the keys, without their secrets."""
-    from stillme.server.keyring import Keyring
 
     with open_gallery(gallery) as opened:
-        rows = [_facts(key) for key in Keyring(opened).keys()]  # noqa: SIM118
+        rows = [_facts(key) for key in opened.keyring().keys()]  # noqa: SIM118
     if as_json:
         for row in rows:
             show_json(row)
@@ -86,22 +85,22 @@ def change(
     as_json: JsonOption = False,
 ) -> None:
     """Change what a device key may do. Its secret stays."""
-    from stillme.server.keyring import Keyring
 
     if failures_per_hour is None and may_vouch is None:
         raise InputError("give --failures-per-hour, --may-vouch or --no-vouch")
     with open_gallery(gallery) as opened:
-        key = Keyring(opened).change(name, may_vouch=may_vouch, failures_per_hour=failures_per_hour)
+        key = opened.keyring().change(
+            name, may_vouch=may_vouch, failures_per_hour=failures_per_hour
+        )
     show_outcome(f"Changed {key.name}.", as_json, _facts(key))
 
 
 @keys.command()
 def revoke(name: KeyArgument, gallery: GalleryOption = None, as_json: JsonOption = False) -> None:
     """End a key and its logins, on every server at once."""
-    from stillme.server.keyring import Keyring
 
     with open_gallery(gallery) as opened:
-        Keyring(opened).revoke(name)
+        opened.keyring().revoke(name)
     show_outcome(f"Revoked {name}.", as_json, revoked=name)
 
 

@@ -71,7 +71,7 @@ def restore(
                 )
         opened = stack.enter_context(opened or open_gallery(gallery, create=True))
         if not is_new:
-            require_consent(f"replace what {opened.store.label} holds with the backup", yes)
+            require_consent(f"replace what {opened.location} holds with the backup", yes)
         done = opened.restore_backup(path, key=key, replacing=former, with_erased=with_erased)
     when = "" if done.taken_at is None else f" as of {cell(done.taken_at)}"
     sentence = (

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def status(gallery: GalleryOption = None, as_json: JsonOption = False) -> None:
     """Show counts, thresholds and who needs attention."""
     with open_gallery(gallery) as opened:
-        now, location = opened.status(), opened.store.label
+        now, location = opened.status(), opened.location
         if taken_at := opened.backup_taken_at:
             tell(f"This is a backup from {cell(taken_at)}: it knows of no later erasure.")
     if as_json:

@@ -1,10 +1,14 @@
-"""The one facade. Each part orders the steps of one kind of work; none holds maths or SQL."""
+"""The one facade. Each part orders the steps of one kind of work; none holds maths or SQL.
 
+A part keeps no state. It declares which it needs of the `Database` and the `Cache`.
+"""
+
+from stillme.gallery.access import Access
 from stillme.gallery.checking import Checking
 from stillme.gallery.enrolment import Enrolling
-from stillme.gallery.erasure import Erasing
 from stillme.gallery.learning import Learning
 from stillme.gallery.logs import Logs
+from stillme.gallery.opening import Opening
 from stillme.gallery.oversight import Oversight
 from stillme.gallery.receivers import Receivers
 from stillme.gallery.recognition import Recognising
@@ -20,12 +24,12 @@ __all__ = ["Gallery", "Sample", "acting_as"]
 
 
 class Gallery(
+    Opening,
     Enrolling,
     Recognising,
     Learning,
     Oversight,
     Roster,
-    Erasing,
     Reporting,
     Logs,
     Restoring,
@@ -33,6 +37,7 @@ class Gallery(
     Reembedder,
     Sources,
     Receivers,
+    Access,
 ):
     """People, their templates, recent sightings, updates and settings, in one database.
 

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stillme.errors import InputError
 from stillme.gallery import probes
 from stillme.gallery.index import GalleryView
 from stillme.gallery.probes import Probe
@@ -93,12 +92,7 @@ def _identify(scores: Floats, refused: list[bool], threshold: float) -> list[Dec
 
 
 def _threshold(view: GalleryView, request: Request) -> float:
-    usual = view.setup.settings.false_accept_rate
-    if request.rate is not None and not 0 < request.rate <= usual:
-        raise InputError(
-            f"false_accept_rate must be above 0 and at most the gallery's "
-            f"{usual:g}, not {request.rate:g}"
-        )
+    view.setup.settings.require_no_looser(request.rate)
     identify = request.name is None
     return float(view.threshold(request.source, identify=identify, asked=request.rate).value)
 

@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import partial
 
 from stillme.errors import DamageError, InputError, StorageError
-from stillme.gallery.core import Core
+from stillme.gallery.cache import Cache
+from stillme.gallery.database import Database
 from stillme.gallery.edits import Edits
 from stillme.gallery.samples import normalised
 from stillme.gallery.setup import Setup
@@ -13,7 +14,10 @@ from stillme.records import Damage
 from stillme.store import Transaction, audit, checking, faces, people, schema
 
 
-class Checking(Core):
+class Checking:
+    _db: Database
+    _cache: Cache
+
     def check(self) -> list[Damage]:
         """Read everything that is stored, and say what is damaged. It changes nothing."""
         found = self._look(None, checking.in_structure)
@@ -24,10 +28,10 @@ class Checking(Core):
     def _look(
         self, table: str | None, at: Callable[[Transaction], Iterable[Damage]]
     ) -> list[Damage]:
-        with self.store.read():  # so that a database that is merely out of reach is an error
+        with self._db.store.read():  # so that a database that is merely out of reach is an error
             pass
         try:
-            with self.store.read() as tx:
+            with self._db.store.read() as tx:
                 return list(at(tx))
         except StorageError:
             return [Damage("database", table, None, "it cannot be read to the end")]
@@ -45,8 +49,8 @@ class Checking(Core):
                 "the database itself is damaged, which cannot be repaired: restore a backup into "
                 "a new gallery, with `stillme restore BACKUP --gallery NEW --replacing THIS_ONE`"
             )
-        with self._write() as tx:
-            setup = self._setup_in(tx)
+        with self._db.write() as tx:
+            setup = self._cache.setup(tx)
             face_ids = [int(damage.id or 0) for damage in found if damage.part == "face"]
             owners = checking.owners(tx, face_ids)
             mended = [d for d in found if d.part == "face" and _embed_again(tx, setup, d)]

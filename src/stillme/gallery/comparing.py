@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stillme.gallery.enrolment import Enrolling
+from stillme.gallery.opening import Opening
 from stillme.gallery.recognition import Recognising
 from stillme.gallery.setup import Setup
 from stillme.records import Comparison, Face, Floats, Mask
@@ -23,7 +24,7 @@ class Labelled(NamedTuple):
     enrol: bool  # or else to be named
 
 
-class _Scratch(Enrolling, Recognising):
+class _Scratch(Opening, Enrolling, Recognising):
     pass
 
 

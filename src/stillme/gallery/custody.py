@@ -8,42 +8,45 @@ from datetime import datetime
 from pathlib import Path
 
 from stillme.errors import ConflictError, StorageError
-from stillme.gallery.core import Core
+from stillme.gallery.cache import Cache
+from stillme.gallery.database import Database
 from stillme.gallery.edits import Edits
-from stillme.gallery.setup import Setup
 from stillme.store import Transaction, audit, copying, exports, imports, people, retention
 from stillme.store.damage import log
 from stillme.store.files import File, new_file
 from stillme.store.transaction import dump_settings, moment_or_none
 
 
-class Custody(Core):
+class Custody:
+    _db: Database
+    _cache: Cache
+
     def backup(self, path: File) -> None:
         """Write a consistent copy while the gallery is in use. It opens as a gallery itself."""
         folder = Path(path).parent if isinstance(path, str | os.PathLike) else None
         with new_file(path) as file:
-            with self._read() as tx:
+            with self._db.read() as tx:
                 copying.backup(tx, file, folder)
             self._record_copy("backup", None)
 
     @property
     def backup_taken_at(self) -> datetime | None:
         """Set if this gallery is a bare backup, which knows of no later erasure or revocation."""
-        with self._read() as tx:
+        with self._db.read() as tx:
             return moment_or_none(tx.header.backup_at)
 
     def accept_backup(self) -> None:
         """Say that a bare backup is now the gallery, as it is."""
-        with self._write() as tx:
+        with self._db.write() as tx:
             if taken_at := moment_or_none(tx.header.backup_at):
                 tx.header.backup_at = None
                 audit.add(tx, "accept backup", after={"taken_at": taken_at})
 
     def export(self, path: File, name: str | None = None) -> None:
         """Write the whole gallery, or one person's data, to a file that is not encrypted."""
-        self._sweep_now()
+        self._db.sweep_now()
         with new_file(path) as file:
-            with self._read() as tx:
+            with self._db.read() as tx:
                 person = None if name is None else people.require(tx, name)[0]
                 exports.write(tx, file, person)
             self._record_copy("export", person)
@@ -51,7 +54,7 @@ class Custody(Core):
     def _record_copy(self, action: str, person: int | None) -> None:
         """A key gets no copy unrecorded. Whoever can read the files may, to leave a full disk."""
         try:
-            with self._write() as tx:
+            with self._db.write() as tx:
                 audit.add(tx, action, person, after={"whole": person is None})
         except StorageError as error:
             if audit.actor().by_key:
@@ -64,14 +67,14 @@ class Custody(Core):
         A new gallery becomes the exported one, with its settings and history. Any other gains
         the people that it lacks, with their faces.
         """
-        with self._write() as tx, exports.read(path) as export:
+        with self._db.write() as tx, exports.read(path) as export:
             old = tx.settings
             if tx.header.last_person == 0 and export.whole:
                 imports.everything(tx, export)
                 if audit.actor().by_key and tx.settings.audit_days < old.audit_days:
                     kept = tx.settings.changed(audit_days=old.audit_days)
                     tx.header.settings = dump_settings(kept)
-                Setup.of(tx.settings, self._own_policy, self._threads)  # or it could not be opened
+                self._cache.setup_for(tx.settings)  # or it could not be opened
                 count = people.count(tx)
             else:
                 count = self._add_newcomers(tx, export, exports.label(path))
@@ -95,7 +98,7 @@ class Custody(Core):
                 f"of {header.signature}: import it into a new gallery and `reembed` that"
             )
         added = imports.newcomers(tx, export)
-        setup = Setup.of(tx.settings, self._own_policy, self._threads)
+        setup = self._cache.setup_for(tx.settings)
         Edits(tx, setup).repair(added, "imported")
         retention.remove_leftovers(tx)
         audit.add_each(tx, "import person", [(person, None, None) for person in added])
@@ -103,4 +106,4 @@ class Custody(Core):
 
     def change_key(self, new_key: str) -> None:
         """Encrypt under a new key, or decrypt with "". Other processes must reopen the gallery."""
-        self.store.change_key(new_key)
+        self._db.store.change_key(new_key)

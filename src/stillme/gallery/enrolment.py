@@ -18,8 +18,9 @@ from stillme.errors import (
     StillmeError,
     VectorError,
 )
-from stillme.gallery.core import Core
+from stillme.gallery.cache import Cache, setup_for_photos
 from stillme.gallery.corrections import spoof_error
+from stillme.gallery.database import Database
 from stillme.gallery.edits import Edits
 from stillme.gallery.objections import Objections
 from stillme.gallery.roster import replace_details
@@ -37,7 +38,10 @@ _CHUNK = 1000  # samples a transaction
 FULLY_COMPARED = 20_000
 
 
-class Enrolling(Core):
+class Enrolling:
+    _db: Database
+    _cache: Cache
+
     def enroll(
         self,
         name: str,
@@ -59,7 +63,7 @@ class Enrolling(Core):
             raise EnrolmentError(f"enrolling {name} needs at least one photo or vector")
         if len(samples) > MAX_ENROLLED:
             raise LimitError(f"{len(samples):,} faces were given; the limit is {MAX_ENROLLED}")
-        setup, applicants = self._current_setup(), []
+        setup, applicants = setup_for_photos(self._db, self._cache), []
         labels = [_label(sample, n, len(samples)) for n, sample in enumerate(samples, 1)]
         for number, (sample, label) in enumerate(zip(samples, labels, strict=True), 1):
             try:
@@ -72,7 +76,7 @@ class Enrolling(Core):
         for number, applicant in enumerate(applicants, 1):
             if applicant.face.flaw:
                 objections.add(number, _poor(applicant.face))
-        with self._write() as tx:
+        with self._db.write() as tx:
             return self._enroll_one(tx, setup, applicants, objections, dumped)
 
     def enroll_sighting(
@@ -93,8 +97,8 @@ class Enrolling(Core):
             raise EnrolmentError(f"give from 1 to {MAX_ENROLLED} sightings, not {len(ids):,}")
         checked = [checked_id(sighting, "sighting") for sighting in ids]
         objections = Objections([f"sighting {sighting}" for sighting in checked], force, waive)
-        with self._write() as tx:
-            setup, stored = self._setup_in(tx), sightings.as_faces(tx, checked, "enrolled")
+        with self._db.write() as tx:
+            setup, stored = self._cache.setup(tx), sightings.as_faces(tx, checked, "enrolled")
             for number, sighting in enumerate(checked, 1):
                 if sighting not in stored:
                     raise sightings.missing(sighting)
@@ -110,17 +114,17 @@ class Enrolling(Core):
 
     def lookalike(self, *samples: Sample) -> str | None:
         """The member whom these faces of one person seem to show, if any does."""
-        reader = self._current_setup().reader
+        reader = setup_for_photos(self._db, self._cache).reader
         found = [face for sample in samples for face in faces_in(sample, reader, 1)]
-        with self._read() as tx:
-            view = self._view(tx)
+        with self._db.read() as tx:
+            view = self._cache.view(tx)
         return lookalike(view, [normalised(face.vector, view.length)[0] for face in found])
 
     def _lookalike_of_newcomer(self, tx: Transaction, applicants: list[Applicant]) -> str | None:
         if people.find(tx, [applicants[0].key]):
             return None
         fitting = [a.vector for a in applicants if len(a.vector) == tx.header.length]
-        return lookalike(self._view(tx), fitting)
+        return lookalike(self._cache.view(tx), fitting)
 
     def _enroll_one(
         self,
@@ -165,7 +169,7 @@ class Enrolling(Core):
     def _enroll_chunk(
         self, chunk: list[tuple[str, Sample]], force: bool, details: Mapping[str, Mapping[str, Any]]
     ) -> Iterator[Enrolment]:
-        setup = self._current_setup()
+        setup = setup_for_photos(self._db, self._cache)
         prepared: list[Applicant | Enrolment] = []
         for name, sample in chunk:
             try:
@@ -174,7 +178,7 @@ class Enrolling(Core):
             except InputError as error:
                 prepared.append(Enrolment(str(name), error=str(error)))
         applicants = [entry for entry in prepared if isinstance(entry, Applicant)]
-        with self._write() as tx:
+        with self._db.write() as tx:
             self._screen(
                 tx, setup, applicants, force, compare=tx.header.last_person < FULLY_COMPARED
             )
@@ -199,10 +203,10 @@ class Enrolling(Core):
     def _screen(
         self, tx: Transaction, setup: Setup, applicants: list[Applicant], force: bool, compare: bool
     ) -> None:
-        if self._setup_in(tx) is not setup:
+        if self._cache.setup(tx) is not setup:
             setup.require_signature(tx.header.signature)
-        view = self._view(tx) if compare and not force else None
-        levels = self._levels(tx) if view is None else view.levels
+        view = self._cache.view(tx) if compare and not force else None
+        levels = self._cache.levels(tx) if view is None else view.levels
         known = people.find(tx, list({applicant.key for applicant in applicants}))
         for applicant in applicants:
             applicant.person, applicant.name = known.get(applicant.key, (NOBODY, applicant.name))
@@ -214,7 +218,7 @@ class Enrolling(Core):
         screen(tx, applicants, view, levels, force)
 
     def _admit(self, tx: Transaction, applicants: list[Applicant], force: bool) -> None:
-        edits, now, groups = Edits(tx, self._setup_in(tx)), time.time(), by_name(applicants)
+        edits, now, groups = Edits(tx, self._cache.setup(tx)), time.time(), by_name(applicants)
         newcomers = [group for group in groups if group[0].person == NOBODY]
         new_ids = people.add(tx, [group[0].name for group in newcomers])
         for person, group in zip(new_ids, newcomers, strict=True):

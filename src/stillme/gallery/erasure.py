@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from stillme.gallery import snapshots, traces
-from stillme.gallery.core import Core
+from stillme.gallery.cache import Cache
+from stillme.gallery.database import Database
 from stillme.gallery.edits import Edits
 from stillme.gallery.samples import checked_id
 from stillme.gallery.setup import Setup
@@ -14,21 +15,24 @@ from stillme.records import Forgetting
 from stillme.store import Transaction, audit, erasures, faces, people, retention, sightings
 
 
-class Erasing(Core):
+class Erasing:
+    _db: Database
+    _cache: Cache
+
     def sweep(self) -> None:
         """Erase what has expired, and whoever is due. Any other call does too, once a minute."""
-        super().sweep()
-        with self.store.read() as tx:
+        self._db.expire()
+        with self._db.store.read() as tx:
             if not people.due_for_erasure(tx):
                 return
-        with self._write() as tx, audit.acting_as("stillme", by_key=False):
-            erase_people(tx, self._setup_in(tx), people.due_for_erasure(tx))
-        self.store.scrub()
+        with self._db.write() as tx, audit.acting_as("stillme", by_key=False):
+            erase_people(tx, self._cache.setup(tx), people.due_for_erasure(tx))
+        self._db.store.scrub()
 
     def preview_forget(self, name: str, *others: str) -> Forgetting:
         """What `forget` would erase, and with whom a `merge` may be what is meant instead."""
-        with self._read() as tx:
-            found = traces.find(tx, _ids(tx, [name, *others]), self._levels(tx))
+        with self._db.read() as tx:
+            found = traces.find(tx, _ids(tx, [name, *others]), self._cache.levels(tx))
             names = people.names(tx, found.doubles + found.losers)
         return Forgetting(
             faces=sum(map(len, found.own.values())),
@@ -42,24 +46,24 @@ class Erasing(Core):
 
         What belongs to another member stays.
         """
-        with self._write() as tx:
-            erase_people(tx, self._setup_in(tx), _ids(tx, [name, *others]))
-        self.store.scrub()
+        with self._db.write() as tx:
+            erase_people(tx, self._cache.setup(tx), _ids(tx, [name, *others]))
+        self._db.store.scrub()
 
     def remove_faces(self, templates: Sequence[int]) -> None:
         """Erase faces by id. With a person's last enrolled face goes all that they learned."""
-        with self._write() as tx:
+        with self._db.write() as tx:
             ids = [checked_id(template, "template") for template in templates]
-            erase_faces(tx, self._setup_in(tx), ids)
-        self.store.scrub()
+            erase_faces(tx, self._cache.setup(tx), ids)
+        self._db.store.scrub()
 
     def purge(self) -> int:
         """Erase every sighting, and the history with them. Returns how many there were."""
-        with self._write() as tx:
+        with self._db.write() as tx:
             removed = retention.purge(tx)
             erasures.note_purge(tx)
             audit.add(tx, "purge", before={"sightings": removed})
-        self.store.scrub()
+        self._db.store.scrub()
         return removed
 
 

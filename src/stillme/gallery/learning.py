@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from stillme.gallery import snapshots
-from stillme.gallery.core import Core
+from stillme.gallery.cache import Cache
 from stillme.gallery.corrections import confirm_sighting
+from stillme.gallery.database import Database
 from stillme.gallery.edits import Edits, each_person
 from stillme.gallery.setup import Setup
 from stillme.matching.protocol import NOBODY
@@ -35,11 +36,14 @@ from stillme.store.sightings import Buffer
 _VOUCHED = f"a device vouched for it on {vouching.DAYS_NEEDED} separate days"
 
 
-class Learning(Core):
+class Learning:
+    _db: Database
+    _cache: Cache
+
     @property
     def pending(self) -> int:
         """How many sightings no update has seen."""
-        with self._read() as tx:
+        with self._db.read() as tx:
             return sightings.count(tx, after=tx.header.seen_through)
 
     def update(self, *, dry_run: bool = False) -> Update:
@@ -47,7 +51,7 @@ class Learning(Core):
 
         The policy runs while other calls go on; only its result is written, all at once.
         """
-        with self.store.updating():
+        with self._db.store.updating():
             confirmed = self._confirm_vouched(dry_run)
             while (update := self._try_update(dry_run)) is None:
                 continue
@@ -55,8 +59,8 @@ class Learning(Core):
 
     def _try_update(self, dry_run: bool) -> Update | None:
         """None if what the policy's work rests on changed while it ran."""
-        with self._read() as tx:
-            setup, before = self._setup_in(tx), tx.header
+        with self._db.read() as tx:
+            setup, before = self._cache.setup(tx), tx.header
             if (before.seen_through, before.updated_revision) == (
                 before.last_sighting,
                 before.revision,
@@ -72,7 +76,7 @@ class Learning(Core):
             if dry_run:
                 preview = _unrecorded(tx, _preview(snapshot, plan.proposal), _fresh(snapshot))
                 return replace(preview, notes=plan.notes)
-        with self._write() as tx:
+        with self._db.write() as tx:
             put_back = tx.header.last_sighting < before.last_sighting or not lineage.includes(
                 tx, before.revision, before.stamp
             )
@@ -81,12 +85,12 @@ class Learning(Core):
             return _commit(tx, setup, before, snapshot, plan)
 
     def _confirm_vouched(self, dry_run: bool) -> tuple[Change, ...]:
-        with self._read() as tx:
+        with self._db.read() as tx:
             if tx.settings.review_only or not sightings.count(tx, vouched=True):
                 return ()
         changes: list[Change] = []
-        with self._write() as tx:
-            vouched, levels = sightings.buffer(tx, vouched_only=True), self._levels(tx)
+        with self._db.write() as tx:
+            vouched, levels = sightings.buffer(tx, vouched_only=True), self._cache.levels(tx)
             names, exclusions = people.names(tx, vouched.vouched.tolist()), faces.exclusions(tx)
             for person, holdings in each_person(tx, names):
                 theirs, name = vouched.take(vouched.vouched == person), names[person]
@@ -98,7 +102,7 @@ class Learning(Core):
                 if len(group) and dry_run:
                     changes.append(Change(name, _VOUCHED, int(group[0])))
                 elif len(group):
-                    edits = Edits(tx, self._setup_in(tx))
+                    edits = Edits(tx, self._cache.setup(tx))
                     confirm_sighting(edits, int(group[0]), person, levels, _VOUCHED)
                     edits.settle(group.tolist())
                     changes += edits.record("confirm").learned

@@ -4,17 +4,19 @@ from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Any
 
 from stillme.errors import InputError
-from stillme.gallery.core import Core
+from stillme.gallery.database import Database
 from stillme.gallery.samples import checked_counts, seconds_or_none
 from stillme.records import Attendance, AuditEntry, Event
 from stillme.store import Transaction, audit, events, people, sources
 
 
-class Logs(Core):
+class Logs:
+    _db: Database
+
     @property
     def last_event(self) -> int:
         """The id of the newest event that there has been."""
-        with self._read() as tx:
+        with self._db.read() as tx:
             return tx.header.last_event
 
     def events(
@@ -33,14 +35,14 @@ class Logs(Core):
         time of the visit: from `since`, and short of `until`. `by_time` sorts by that time.
         """
         checked_counts(limit, offset)
-        with self._read() as tx:
+        with self._db.read() as tx:
             wanted = _filter(tx, after, **only)
             return events.describe(
                 tx, wanted, limit, offset, newest_first=newest_first, by_time=by_time
             )
 
     def count_events(self, after: int = 0, **only: Any) -> int:
-        with self._read() as tx:
+        with self._db.read() as tx:
             return events.count(tx, _filter(tx, after, **only))
 
     def attendance(
@@ -52,7 +54,7 @@ class Logs(Core):
         since, until = (
             datetime.combine(day + timedelta(days), time(), zone).astimezone() for days in (0, 1)
         )
-        with self._read() as tx:
+        with self._db.read() as tx:
             wanted = _filter(tx, 0, since=since, until=until, source=source, accepted=True)
             return events.attendance(tx, wanted)
 
@@ -61,7 +63,7 @@ class Logs(Core):
     ) -> list[AuditEntry]:
         """Who changed or exported what, newest first. `before` is an entry's id, for paging."""
         checked_counts(before, limit)
-        with self._read() as tx:
+        with self._db.read() as tx:
             return audit.describe(tx, _person(tx, name), before, limit)
 
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from stillme.errors import ConflictError, InputError, NotFoundError
 from stillme.gallery import corrections
-from stillme.gallery.core import Core
+from stillme.gallery.cache import Cache
+from stillme.gallery.database import Database
 from stillme.gallery.edits import Edits
 from stillme.gallery.samples import checked_counts, checked_id
 from stillme.gallery.screening import refuse_somebody_else
@@ -22,27 +23,32 @@ from stillme.store.schema import Standing
 _VOUCHED_USEFULNESS = 10.0  # above any policy's doubts: somebody is waiting to be let in
 
 
-class Oversight(Core):
+class Oversight:
+    _db: Database
+    _cache: Cache
+
     def confirm(self, sighting: int, name: str, *, force: bool = False) -> Update:
         """Say that a sighting shows this person. It becomes a template at once.
 
         Unless forced, it refuses a face that is clearly somebody else's, or was not live.
         """
-        with self._write() as tx:
-            edits, person = Edits(tx, self._setup_in(tx)), people.require(tx, name)[0]
+        with self._db.write() as tx:
+            edits, person = Edits(tx, self._cache.setup(tx)), people.require(tx, name)[0]
             sighting = checked_id(sighting, "sighting")
             if not force:
                 if error := corrections.spoof_error(tx, sighting):
                     raise error
                 face = corrections.find_sighting(tx, sighting).vector
-                refuse_somebody_else(tx, self._view(tx), face, person)
-            corrections.confirm_sighting(edits, sighting, person, self._levels(tx), "confirmed")
+                refuse_somebody_else(tx, self._cache.view(tx), face, person)
+            corrections.confirm_sighting(
+                edits, sighting, person, self._cache.levels(tx), "confirmed"
+            )
             audit.add(tx, "confirm", person, after={"sighting": sighting, "forced": force})
             return edits.record("confirm")
 
     def vouch(self, sighting: int, name: str) -> None:
         """A device's weaker `confirm`: it counts after review, or with support on other days."""
-        with self._write() as tx:
+        with self._db.write() as tx:
             person, sighting = people.require(tx, name)[0], checked_id(sighting, "sighting")
             if (row := sightings.row_of(tx, sighting)) is None:
                 raise sightings.missing(sighting)
@@ -67,8 +73,8 @@ class Oversight(Core):
             return self.reject(template=sighting.id)
         if (sighting is None) == (template is None):
             raise InputError("name either a sighting or a template to reject")
-        with self._write() as tx:
-            edits, levels = Edits(tx, self._setup_in(tx)), self._levels(tx)
+        with self._db.write() as tx:
+            edits, levels = Edits(tx, self._cache.setup(tx)), self._cache.levels(tx)
             if template is None:
                 what = {"sighting": checked_id(sighting, "sighting")}
                 corrections.reject_sighting(edits, what["sighting"], levels)
@@ -83,7 +89,7 @@ class Oversight(Core):
 
         One that was waiting for review is never learned.
         """
-        with self._write() as tx:
+        with self._db.write() as tx:
             checked = [checked_id(each, "sighting") for each in ids]
             reviews.change_for_good(tx, reviews.held(tx, checked), {"learnable": False})
             reviews.change_for_good(tx, checked, reviews.SETTLED | {"reviewed": True})
@@ -91,8 +97,8 @@ class Oversight(Core):
 
     def reset(self, name: str) -> Update:
         """Go back to the enrolled faces. The sightings so far teach this person nothing more."""
-        with self._write() as tx:
-            edits, person = Edits(tx, self._setup_in(tx)), people.require(tx, name)[0]
+        with self._db.write() as tx:
+            edits, person = Edits(tx, self._cache.setup(tx)), people.require(tx, name)[0]
             _, holdings = faces.holdings(tx, [person])
             for row in np.flatnonzero(~holdings.enrolled).tolist():
                 edits.move(person, holdings, row, Standing.DROPPED, "reset to the enrolled faces")
@@ -108,7 +114,7 @@ class Oversight(Core):
     ) -> list[Update]:
         """Recorded changes, newest first; with a name, only that person's part in them."""
         checked_counts(limit, offset)
-        with self._read() as tx:
+        with self._db.read() as tx:
             person = None if name is None else people.require(tx, name)[0]
             return history.describe(tx, person, limit, offset)
 
@@ -117,12 +123,12 @@ class Oversight(Core):
 
         With `expected`, refuse unless that is the change's id, as an update may have run since.
         """
-        with self._write() as tx:
+        with self._db.write() as tx:
             if (row := history.newest_standing(tx)) is None:
                 raise ConflictError("there is nothing to undo")
             if expected not in (None, row["id"]):
                 raise ConflictError(f"the newest change is {row['id']}, not {expected}")
-            undone = _reverse(Edits(tx, self._setup_in(tx)), row)
+            undone = _reverse(Edits(tx, self._cache.setup(tx)), row)
             if row["kind"] == "update":
                 for slot in states.SLOTS:
                     if (saved := row[f"{slot}_before"]) is not None:
@@ -132,7 +138,7 @@ class Oversight(Core):
 
     def retract(self, change: int) -> Update:
         """Reverse a confirmation or a rejection, whatever updates have run since."""
-        with self._write() as tx:
+        with self._db.write() as tx:
             row = history.find(tx, checked_id(change, "change"))
             if row is None:
                 raise NotFoundError(f"there is no change {change}; it may have expired")
@@ -141,7 +147,7 @@ class Oversight(Core):
             if later := history.ruled_again(tx, row["id"]):
                 raise ConflictError(f"change {later} ruled on the same face later: retract that")
             history.drop_later_steps(tx, row["id"])
-            return _reverse(Edits(tx, self._setup_in(tx)), row)
+            return _reverse(Edits(tx, self._cache.setup(tx)), row)
 
 
 def _reverse(edits: Edits, row: Mapping[Any, Any]) -> Update:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from stillme.errors import ConflictError, InputError, LimitError, NotFoundError, SettingsError
-from stillme.gallery.core import Core
+from stillme.gallery.database import Database
 from stillme.gallery.samples import checked_counts
 from stillme.records import Receiver, ReceiverSecrets
 from stillme.records.addresses import BROKER_SCHEMES, WEBHOOK_SCHEMES, checked_url
@@ -30,7 +30,9 @@ _AS_JSON = ("sources", "options")
 _NO_FAILURE = {"failure": None, "failed_at": None, "failures": 0}
 
 
-class Receivers(Core):
+class Receivers:
+    _db: Database
+
     def set_receiver(self, name: str, *, new: bool = False, **settings: Any) -> Receiver:
         """Store a receiver, or change one. With `new`, one that is stored already is an error.
 
@@ -43,7 +45,7 @@ class Receivers(Core):
             known = ", ".join(_DEFAULTS)
             raise SettingsError(f"a receiver has no {unknown!r}; choose from {known}")
         given = {k: _DEFAULTS[k] if value is None else value for k, value in settings.items()}
-        with self._write() as tx:
+        with self._db.write() as tx:
             row = leases.find(tx, schema.receivers, name)
             if row is not None and new:
                 raise ConflictError(f"there is already a receiver named {row.name}")
@@ -53,21 +55,21 @@ class Receivers(Core):
             return receivers.describe(tx, _require(tx, name))
 
     def receivers(self) -> list[Receiver]:
-        with self._read() as tx:
+        with self._db.read() as tx:
             return [receivers.describe(tx, row) for row in leases.all_rows(tx, schema.receivers)]
 
     def receiver(self, name: str) -> Receiver:
-        with self._read() as tx:
+        with self._db.read() as tx:
             return receivers.describe(tx, _require(tx, name))
 
     def receiver_secrets(self, name: str) -> ReceiverSecrets:
         """To deliver with, and never to show."""
-        with self._read() as tx:
+        with self._db.read() as tx:
             row = _require(tx, name)
             return ReceiverSecrets(leases.unsealed(tx, row.url), leases.unsealed(tx, row.secret))
 
     def remove_receiver(self, name: str) -> None:
-        with self._write() as tx:
+        with self._db.write() as tx:
             row = _require(tx, name)
             leases.remove(tx, schema.receivers, row.name)
             audit.add(tx, "remove receiver", row.name, before={"url": row.shown_url})
@@ -77,14 +79,14 @@ class Receivers(Core):
 
         None if another holds it, or if it is off or gone.
         """
-        with self._write(durable=False) as tx:
+        with self._db.write(durable=False) as tx:
             row = leases.find(tx, schema.receivers, clean_name(name))
             if not leases.take(tx, schema.receivers, row, holder, {}):
                 return None
             return receivers.describe(tx, _require(tx, name))
 
     def release_receiver(self, name: str, holder: str) -> None:
-        with self._write(durable=False) as tx:
+        with self._db.write(durable=False) as tx:
             leases.release(tx, schema.receivers, clean_name(name), holder)
 
     def advance_receiver(
@@ -104,7 +106,7 @@ class Receivers(Core):
         values: dict[str, Any] = {"delivered_at": time.time(), **_NO_FAILURE} if delivered else {}
         if memory is not None:
             values["memory"] = json.dumps(dict(memory))
-        with self._write(durable=False) as tx:
+        with self._db.write(durable=False) as tx:
             if (row := leases.find(tx, schema.receivers, clean_name(name))) is None:
                 return False
             values["cursor"] = min(max(cursor, row.cursor), tx.header.last_event)
@@ -113,7 +115,7 @@ class Receivers(Core):
     def fail_receiver(self, name: str, holder: str, message: str) -> bool:
         """Note why a delivery failed. False if the lease is lost."""
         printable = "".join(c if c.isprintable() else " " for c in message[:_LONGEST_FAILURE])
-        with self._write(durable=False) as tx:
+        with self._db.write(durable=False) as tx:
             if (row := leases.find(tx, schema.receivers, clean_name(name))) is None:
                 return False
             values = {"failure": printable, "failed_at": time.time(), "failures": row.failures + 1}

@@ -9,7 +9,8 @@ import numpy as np
 from stillme.errors import DamageError, InputError, NoFaceError, SourceOffError
 from stillme.gallery import probes
 from stillme.gallery.answers import NO_RULES, Answer, Request, Seen, decide
-from stillme.gallery.core import Core
+from stillme.gallery.cache import Cache, setup_for_photos
+from stillme.gallery.database import Database
 from stillme.gallery.index import GalleryView
 from stillme.gallery.samples import Sample, faces_in, frames_in, is_photo, seconds
 from stillme.matching.protocol import NOBODY
@@ -21,25 +22,47 @@ from stillme.store.codec import ADVICE
 from stillme.vision import FaceReader, judge_liveness
 
 
-class Recognising(Core):
+class Recognising:
+    _db: Database
+    _cache: Cache
+
     @property
     def names(self) -> list[str]:
         """Everybody who has a template, in the order of the columns of `scores`."""
-        with self._read() as tx:
-            return self._view(tx).names.copy()
+        with self._db.read() as tx:
+            return self._cache.view(tx).names.copy()
+
+    def faces(
+        self, sample: Sample, *, limit: int | None = None, source: str | None = None
+    ) -> list[Face]:
+        """The faces in a photo, or in the source's region of it, largest first.
+
+        Each is a sample in its own right.
+        """
+        if source is None:
+            return faces_in(sample, setup_for_photos(self._db, self._cache).reader, limit)
+        with self._db.read() as tx:
+            view = self._cache.view(tx)
+        view.setup.require_signature(view.signature)
+        region = view.rules(view.source_name(source), False).region
+        return faces_in(sample, view.setup.reader, limit, region)
+
+    def require_model(self) -> None:
+        """Raise if the model has changed since it made the stored vectors."""
+        setup_for_photos(self._db, self._cache)
 
     @one_thread
     def scores(self, samples: Iterable[Sample], *, source: str | None = None) -> Floats:
         """Samples × `names`: the scores that decisions use. A photo counts by its largest face."""
         if isinstance(samples, str | bytes) or not isinstance(samples, Iterable):
             raise InputError("`scores` takes a list of samples, not one")
-        reader, found = self._current_setup().reader, []
+        reader, found = setup_for_photos(self._db, self._cache).reader, []
         for number, sample in enumerate(samples, 1):
             found.append(_faces(sample, reader, 1))
             if not found[-1]:
                 raise NoFaceError(f"no face was found in sample {number}")
-        with self._read() as tx:
-            view = self._view(tx)
+        with self._db.read() as tx:
+            view = self._cache.view(tx)
         source = view.source_name(source)
         probed = [probes.of_visit(view, frames, NOBODY, source) for frames in found]
         if not probed or not view.names:
@@ -92,14 +115,14 @@ class Recognising(Core):
     def _recognise(
         self, request: Request, sample: Sample, learn: bool, from_camera: bool
     ) -> list[Match]:
-        view = self._index.last_view
+        view = self._cache.last_view
         claimed = view.ids_by_name.get(request.name) if view and request.name else None
         # Storing checks the view in any case, so a photo that will be stored need not ask first,
         # unless rules that may have been lifted since could keep it from getting that far.
         stored_photo = learn and is_photo(sample) and (request.name is None or claimed is not None)
         if view is None or not stored_photo or view.rules(request.source, from_camera) != NO_RULES:
-            with self._read() as tx:
-                view = self._view(tx)
+            with self._db.read() as tx:
+                view = self._cache.view(tx)
                 claimed = _claimed(tx, view, request)
         if is_photo(sample):
             view.setup.require_signature(view.signature)
@@ -108,8 +131,8 @@ class Recognising(Core):
         decided = decide(view, request, claimed, seen)
         if not learn or not decided:
             return [decision.match for decision in decided]
-        with self._write(durable=False) as tx:
-            current = self._view(tx)
+        with self._db.write(durable=False) as tx:
+            current = self._cache.view(tx)
             if current is view or (
                 current.signature == view.signature
                 and _under_rules(current, request, from_camera) == request

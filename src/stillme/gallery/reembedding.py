@@ -27,8 +27,8 @@ class Reembedder(Custody):
         self, model: str, *, cropped: bool | None = None, embed: Embed | None = None
     ) -> Comparison:
         """How well that model would name the stored faces, beside the present one."""
-        with self._read() as tx:
-            old, new = self._setup_in(tx), self._target(tx, model, cropped)
+        with self._db.read() as tx:
+            old, new = self._cache.setup(tx), self._target(tx, model, cropped)
             # A model that has changed since it made the vectors cannot serve anyway.
             comparable = old.signature == tx.header.signature
             sample = comparing.labelled_faces(tx) if comparable else []
@@ -53,7 +53,7 @@ class Reembedder(Custody):
         unless `drop_missing`. `embed` may spread the work; `progress` is told how many crops are
         done, of how many.
         """
-        with self._read() as tx:
+        with self._db.read() as tx:
             setup = self._target(tx, model, cropped)
             if _uses(tx, setup):
                 return Reembedding(setup.settings.model, 0, 0, 0)
@@ -74,7 +74,7 @@ class Reembedder(Custody):
             if kept and not isinstance(error, UnknownOutcomeError):
                 kept.unlink(missing_ok=True)
             raise
-        self.store.scrub()
+        self._db.store.scrub()
         return replace(result, comparison=comparison, backup=str(kept) if kept else None)
 
     def reembed_backups(self) -> list[Path]:
@@ -84,13 +84,15 @@ class Reembedder(Custody):
         return sorted(path for path in stem.parent.iterdir() if _is_backup(path, stem))
 
     def _backup_stem(self) -> Path | None:
-        if (file := self.store.file) is not None:
+        if (file := self._db.store.file) is not None:
             return file.with_name(f"{file.stem}.before-reembed-")
-        if self.store.label == ":memory:":
+        if self._db.store.label == ":memory:":
             return None
         from platformdirs import user_data_path
 
-        return user_data_path("stillme") / f"{self.uid}.before-reembed-"
+        with self._db.read() as tx:
+            uid = tx.header.uid
+        return user_data_path("stillme") / f"{uid}.before-reembed-"
 
     def _back_up_first(self, backup: str | os.PathLike[str] | bool) -> Path | None:
         if not isinstance(backup, bool):
@@ -109,7 +111,7 @@ class Reembedder(Custody):
             raise ModelError(f"stillme cannot run {name}, so it cannot embed faces with it")
         tight = tx.settings.cropped if cropped is None else cropped
         settings = tx.settings.changed(model=name, cropped=tight, threshold=None)
-        return Setup.of(settings, self._own_policy, self._threads)
+        return self._cache.setup_for(settings)
 
     def _stage(
         self,
@@ -118,13 +120,13 @@ class Reembedder(Custody):
         progress: Callable[[int, int], None] | None,
         done: int,
     ) -> int:
-        with self._write() as tx:
+        with self._db.write() as tx:
             staging.discard_others(tx, setup.signature)
             total, last = done + staging.count_waiting(tx), 0
         while crops := self._waiting_crops(last):
             made = _embedder(setup, embed)(list(crops.values()))
             vectors = [normalised(vector, setup.model.length) for vector in made]
-            with self._write() as tx:
+            with self._db.write() as tx:
                 staging.add(tx, setup.signature, dict(zip(crops, vectors, strict=True)))
             done, last = done + len(crops), max(crops)
             if progress:
@@ -132,14 +134,14 @@ class Reembedder(Custody):
         return done
 
     def _waiting_crops(self, after: int) -> dict[int, bytes]:
-        with self._read() as tx:
+        with self._db.read() as tx:
             return staging.waiting(tx, after, _BATCH)
 
     def _try_switch(
         self, model: str, cropped: bool | None, drop_missing: bool
     ) -> Reembedding | None:
         """None if somebody was enrolled meanwhile."""
-        with self._write() as tx:
+        with self._db.write() as tx:
             if _uses(tx, setup := self._target(tx, model, cropped)):
                 return Reembedding(setup.settings.model, 0, 0, 0)
             _require_crops(tx, drop_missing)

@@ -6,7 +6,8 @@ from datetime import date
 
 import numpy as np
 
-from stillme.gallery.core import Core
+from stillme.gallery.cache import Cache
+from stillme.gallery.database import Database
 from stillme.gallery.edits import each_person
 from stillme.gallery.index import GalleryView
 from stillme.gallery.samples import checked_counts, checked_id
@@ -22,11 +23,14 @@ from stillme.store.transaction import moment
 _EXAMINED = 1000  # people or sightings, so that a report stays quick in a large gallery
 
 
-class Reporting(Core):
+class Reporting:
+    _db: Database
+    _cache: Cache
+
     def status(self) -> Status:
         """Counts, the thresholds in force with their evidence, and who needs attention."""
-        with self._read() as tx:
-            view, buffer, last = self._view(tx), sightings.buffer(tx), tx.header.updated_at
+        with self._db.read() as tx:
+            view, buffer, last = self._cache.view(tx), sightings.buffer(tx), tx.header.updated_at
             in_use = {"standing": int(Standing.TEMPLATE)}
             templates = faces.count(tx, **in_use)
             return Status(
@@ -51,8 +55,8 @@ class Reporting(Core):
     def benefit(self, *, source: str | None = None) -> Benefit:
         """Is learning helping? Each decision, beside that of the faces enrolled at the time."""
         days: dict[date, np.ndarray] = defaultdict(lambda: np.zeros(3, int))
-        with self._read() as tx:
-            source = source and self._view(tx).source_name(source)
+        with self._db.read() as tx:
+            source = source and self._cache.view(tx).source_name(source)
             for at, accepted, anyway in sightings.decisions(tx, source):
                 days[moment(at).astimezone().date()] += 1, accepted, anyway
         daily = tuple(DailyBenefit(day, *days[day].tolist()) for day in sorted(days))
@@ -64,35 +68,35 @@ class Reporting(Core):
     ) -> list[Sighting]:
         """The buffer, newest first; with a name, those claimed or accepted as that person."""
         checked_counts(limit, offset)
-        with self._read() as tx:
+        with self._db.read() as tx:
             person = None if name is None else people.require(tx, name)[0]
             return sightings.describe(tx, person=person, limit=limit, offset=offset)
 
     def review(self, *, limit: int | None = None, offset: int = 0) -> list[Sighting]:
         """Sightings held for `confirm` or `reject`, the most useful first."""
         checked_counts(limit, offset)
-        with self._read() as tx:
+        with self._db.read() as tx:
             return sightings.describe(tx, held=True, limit=limit, offset=offset)
 
     def returning_unknowns(self, *, limit: int = 20, offset: int = 0) -> list[list[Sighting]]:
         """Sightings that matched nobody, grouped by face, the most frequent first."""
         checked_counts(limit, offset)
-        with self._read() as tx:
+        with self._db.read() as tx:
             buffer = sightings.buffer(tx)
             unknown = buffer.take(~buffer.accepted & ~buffer.reviewed & buffer.learnable)
             unknown = unknown.take(slice(-_EXAMINED, None))
-            groups = health.returning(unknown.vectors, self._levels(tx))[offset:][:limit]
+            groups = health.returning(unknown.vectors, self._cache.levels(tx))[offset:][:limit]
             return [sightings.describe(tx, ids=unknown.ids[group].tolist()) for group in groups]
 
     def sighting(self, sighting: int) -> Sighting:
-        with self._read() as tx:
+        with self._db.read() as tx:
             for found in sightings.describe(tx, ids=[checked_id(sighting, "sighting")]):
                 return found
         raise sightings.missing(sighting)
 
     def sighting_face(self, sighting: int) -> Face:
         """Its vector and crop, to show or to `enroll` under a new name."""
-        with self._read() as tx:
+        with self._db.read() as tx:
             for face in sightings.as_faces(
                 tx, [checked_id(sighting, "sighting")], "learned"
             ).values():

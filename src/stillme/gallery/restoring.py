@@ -7,7 +7,8 @@ from pathlib import Path
 
 from stillme.errors import DamageError, LooseThresholdError
 from stillme.gallery import thresholds
-from stillme.gallery.core import Core
+from stillme.gallery.cache import Cache
+from stillme.gallery.database import Database
 from stillme.gallery.erasure import erase_faces, erase_people
 from stillme.gallery.setup import Setup
 from stillme.records import Restoration, Settings
@@ -15,13 +16,16 @@ from stillme.store import Transaction, access, audit, erasures, faces, people, r
 from stillme.store.transaction import dump_settings, moment_or_none
 
 
-class Restoring(Core):
+class Restoring:
+    _db: Database
+    _cache: Cache
+
     def restore_backup(
         self,
         path: str | os.PathLike[str],
         *,
         key: str | None = None,
-        replacing: Core | None = None,
+        replacing: "Restoring | None" = None,
         with_erased: bool = False,
     ) -> Restoration:
         """Replace this gallery's people, sightings, events and settings with a backup's.
@@ -32,15 +36,15 @@ class Restoring(Core):
         differs.
         """
         with (
-            closing(self.store.copy_of(Path(path).expanduser(), key)) as copy,
+            closing(self._db.store.copy_of(Path(path).expanduser(), key)) as copy,
             copy.rehearsal() as backup,
-            self._write() as tx,
+            self._db.write() as tx,
         ):
             old, akin = tx.settings, restoring.related(backup, tx)
-            setup = Setup.of(backup.settings, self._own_policy, self._threads)
+            setup = self._cache.setup_for(backup.settings)
             if akin:
                 backup.header.settings = dump_settings(_no_looser(setup, old))
-            with nullcontext(tx) if replacing is None else replacing.store.read() as present:
+            with nullcontext(tx) if replacing is None else replacing._db.store.read() as present:
                 since = restoring.since(backup, present)
             if with_erased:
                 since = since._replace(people=[], faces=[], purged=False)
@@ -58,7 +62,7 @@ class Restoring(Core):
             done = Restoration(
                 taken_at, people.count(tx), len(since.people), len(since.keys), tuple(lost)
             )
-        self.store.scrub()
+        self._db.store.scrub()
         return done
 
 

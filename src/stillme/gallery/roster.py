@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from stillme.errors import ConflictError, LimitError, NotFoundError, SettingsError
-from stillme.gallery.core import Core
+from stillme.gallery.cache import Cache
+from stillme.gallery.database import Database
 from stillme.gallery.edits import Edits, each_person
 from stillme.gallery.samples import checked_counts, checked_id, seconds_or_none
 from stillme.gallery.screening import MAX_ENROLLED
@@ -17,23 +18,26 @@ from stillme.store.schema import Standing
 _SWITCHES, _DATES = ("announced", "suspended"), ("ends_at", "erase_at")
 
 
-class Roster(Core):
+class Roster:
+    _db: Database
+    _cache: Cache
+
     def people(
         self, search: str = "", *, limit: int | None = None, offset: int = 0
     ) -> list[Person]:
         """Those whose name holds each word of `search`, whatever its accents, by name."""
         checked_counts(limit, offset)
-        with self._read() as tx:
+        with self._db.read() as tx:
             search = clean_text(search, "the search")
             return people.describe(tx, search=search, limit=limit, offset=offset)
 
     def count_people(self, search: str = "") -> int:
-        with self._read() as tx:
+        with self._db.read() as tx:
             return people.count(tx, clean_text(search, "the search"))
 
     def person(self, name: str | int) -> Person:
         """By name, or by stable id."""
-        with self._read() as tx:
+        with self._db.read() as tx:
             person = people.require(tx, name)[0] if isinstance(name, str) else name
             for found in people.describe(tx, person=checked_id(person, "person")):
                 return found
@@ -41,7 +45,7 @@ class Roster(Core):
 
     def templates(self, name: str) -> list[Template]:
         """The faces that a person is matched by, oldest first."""
-        with self._read() as tx:
+        with self._db.read() as tx:
             person = people.require(tx, name)[0]
             return faces.describe(tx, person_id=person, standing=int(Standing.TEMPLATE))
 
@@ -50,35 +54,35 @@ class Roster(Core):
     ) -> list[Template]:
         """One person's or everybody's, whether in use or in reserve, oldest first."""
         checked_counts(limit, offset)
-        with self._read() as tx:
+        with self._db.read() as tx:
             return faces.describe(tx, limit=limit, offset=offset, **_enrolled(tx, name))
 
     def reserve_faces(self, name: str) -> list[Template]:
         """A person's faces that are not templates: enrolled, confirmed, or kept for their core."""
-        with self._read() as tx:
+        with self._db.read() as tx:
             person = people.require(tx, name)[0]
             return faces.describe(tx, person_id=person, standing=int(Standing.RESERVE))
 
     def count_enrolled_faces(self, name: str | None = None) -> int:
-        with self._read() as tx:
+        with self._db.read() as tx:
             return faces.count(tx, **_enrolled(tx, name))
 
     def template(self, template: int) -> Template:
         """Any face that somebody holds, by id."""
-        with self._read() as tx:
+        with self._db.read() as tx:
             for found in faces.describe(tx, id=checked_id(template, "template")):
                 return found
         raise NotFoundError(f"there is no template {template}")
 
     def template_crop(self, template: int) -> bytes | None:
         """A small JPEG, if one was kept."""
-        with self._read() as tx:
+        with self._db.read() as tx:
             return faces.crop(tx, checked_id(template, "template"))
 
     def add_person(self, name: str, details: Mapping[str, Any] | None = None) -> Person:
         """Reserve a name. They match nothing until a face is enrolled."""
         name, dumped = clean_name(name), dump_details(details or {})
-        with self._write() as tx:
+        with self._db.write() as tx:
             _require_free(tx, name, None)
             (person,) = people.add(tx, [name])
             people.set_details(tx, person, dumped)
@@ -86,7 +90,7 @@ class Roster(Core):
             return people.describe(tx, person=person)[0]
 
     def set_details(self, name: str, details: Mapping[str, Any]) -> None:
-        with self._write() as tx:
+        with self._db.write() as tx:
             replace_details(tx, people.require(tx, name)[0], dump_details(details))
 
     def set_person(self, name: str, **terms: Any) -> Person:
@@ -95,7 +99,7 @@ class Roster(Core):
         Somebody who is suspended, past their end or waiting to be erased is refused, and nothing
         is learned from their visits. No receiver hears of somebody who is not announced.
         """
-        with self._write() as tx:
+        with self._db.write() as tx:
             (person,) = people.describe(tx, person=people.require(tx, name)[0])
             people.touch(tx, [person.id], **_as_columns(terms))
             audit.add_change(tx, "change person", person.id, vars(person), terms)
@@ -104,7 +108,7 @@ class Roster(Core):
     def rename(self, name: str, new_name: str, *, details: Mapping[str, Any] | None = None) -> None:
         """With `details`, those are replaced in the same change."""
         new_name = clean_name(new_name)
-        with self._write() as tx:
+        with self._db.write() as tx:
             person, old_name = people.require(tx, name)
             _require_free(tx, new_name, person)
             audit.add_change(tx, "rename", person, {"name": old_name}, {"name": new_name})
@@ -114,8 +118,8 @@ class Roster(Core):
 
     def seem_different(self, name: str, other: str) -> bool:
         """Whether two people's faces are no more alike than strangers' are: ask before `merge`."""
-        with self._read() as tx:
-            ids, levels = [people.require(tx, n)[0] for n in (name, other)], self._levels(tx)
+        with self._db.read() as tx:
+            ids, levels = [people.require(tx, n)[0] for n in (name, other)], self._cache.levels(tx)
             held = [theirs.vectors for _, theirs in each_person(tx, set(ids))]
         if len(held) < 2 or not levels.measured:
             return False
@@ -126,7 +130,7 @@ class Roster(Core):
 
         If either was suspended, not announced or given an end date, that holds.
         """
-        with self._write() as tx:
+        with self._db.write() as tx:
             source, target = (
                 people.describe(tx, person=people.require(tx, n)[0])[0] for n in (name, into)
             )
@@ -138,7 +142,7 @@ class Roster(Core):
             people.touch(tx, [target.id], **_as_columns(_stricter_terms(source, target)))
             people.merge(tx, source.id, target.id)
             audit.add_change(tx, "merge", target.id, {"name": source.name}, {"name": target.name})
-            Edits(tx, self._setup_in(tx)).choose_again([target.id], "two people were merged")
+            Edits(tx, self._cache.setup(tx)).choose_again([target.id], "two people were merged")
 
 
 def replace_details(tx: Transaction, person: int, details: str) -> None:

@@ -6,7 +6,8 @@ from dataclasses import fields, replace
 from typing import Any
 
 from stillme.errors import ConflictError, InputError, LimitError, NotFoundError, SettingsError
-from stillme.gallery.core import Core
+from stillme.gallery.cache import Cache
+from stillme.gallery.database import Database
 from stillme.gallery.index import GalleryView
 from stillme.records import CameraState, Source, SourceRules
 from stillme.records.addresses import CAMERA_SCHEMES, checked_url
@@ -20,7 +21,10 @@ _RULES = tuple(rule.name for rule in fields(SourceRules))
 _SETTINGS = ("url", *_RULES, "certificate")
 
 
-class Sources(Core):
+class Sources:
+    _db: Database
+    _cache: Cache
+
     def set_source(self, name: str, *, new: bool = False, **settings: Any) -> Source:
         """Store a source, or change one. With `new`, one that is stored already is an error.
 
@@ -34,53 +38,53 @@ class Sources(Core):
             settings["url"] = checked_url(settings["url"], CAMERA_SCHEMES)
         if settings.get("certificate") is not None:
             _check_certificate(settings["certificate"])
-        with self._write() as tx:
+        with self._db.write() as tx:
             row = leases.find(tx, schema.sources, name)
             if row is not None and new:
                 raise ConflictError(f"there is already a source named {row.name}")
             if row is None and len(sources.by_key(tx)) >= MAX_SOURCES:
                 raise LimitError(f"there are {MAX_SOURCES:,} sources, which is the limit")
             _save(tx, _spelling(tx, name), row, settings)
-        self._sweep_now()
+        self._db.sweep_now()
         return self.source(name)
 
     def sources(self) -> list[Source]:
         """The stored ones, device keys, and those that a sighting names, by name."""
-        with self._read() as tx:
-            return list(_describe(tx, self._view(tx)))
+        with self._db.read() as tx:
+            return list(_describe(tx, self._cache.view(tx)))
 
     def source(self, name: str) -> Source:
-        with self._read() as tx:
-            for found in _describe(tx, self._view(tx), name_key(clean_name(name))):
+        with self._db.read() as tx:
+            for found in _describe(tx, self._cache.view(tx), name_key(clean_name(name))):
                 return found
         raise NotFoundError(f"there is no source named {name}")
 
     def source_rules(self, name: str, *, from_camera: bool = False) -> SourceRules:
         """What a call from there is held to."""
-        with self._read() as tx:
-            view = self._view(tx)
+        with self._db.read() as tx:
+            view = self._cache.view(tx)
         return view.rules(view.source_name(name), from_camera)
 
     def source_url(self, name: str) -> str | None:
         """With its password: to connect with, and never to show."""
-        with self._read() as tx:
+        with self._db.read() as tx:
             return leases.unsealed(tx, _require(tx, name).url)
 
     def remove_source(self, name: str) -> None:
         """Erase its settings, and the strangers' pictures that it kept. Its events stay."""
-        with self._write() as tx:
+        with self._db.write() as tx:
             row = _require(tx, name)
             leases.remove(tx, schema.sources, row.name)
             sightings.shorten_crops(tx, row.name, 0)
             audit.add(tx, "remove source", row.name, before={"url": row.shown_url})
-        self._sweep_now()
+        self._db.sweep_now()
 
     def lease_source(self, name: str, holder: str, state: CameraState | None = None) -> bool:
         """Become or stay the one who watches a camera, for `LEASE_SECONDS`, and say how it is.
 
         False if another holds it, or if it is off, gone or without a URL.
         """
-        with self._write(durable=False) as tx:
+        with self._db.write(durable=False) as tx:
             row = leases.find(tx, schema.sources, clean_name(name))
             if row is None or row.url is None:
                 return False
@@ -89,7 +93,7 @@ class Sources(Core):
             return leases.take(tx, schema.sources, row, holder, report)
 
     def release_source(self, name: str, holder: str) -> None:
-        with self._write(durable=False) as tx:
+        with self._db.write(durable=False) as tx:
             leases.release(tx, schema.sources, clean_name(name), holder)
 
 

@@ -14,7 +14,7 @@ class Reading:
     """A gallery cannot tell which model made a face that it is handed, so this keeps track."""
 
     def __init__(self, gallery: Gallery, cluster: str | None = None) -> None:
-        gallery.faces([])  # refuses a model that has changed since the gallery's vectors were made
+        gallery.require_model()
         settings = gallery.settings
         self.model, self.cropped = find_model(settings.model), settings.cropped
         self._cluster = cluster

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from numbers import Real
 from typing import Any, get_args
 
-from stillme.errors import SettingsError
+from stillme.errors import InputError, SettingsError
 
 _RANGES = {
     "max_templates": (1, 64),
@@ -47,6 +47,14 @@ class Settings:
                 raise SettingsError.of(
                     setting.name, f"must be from {low:g} to {high:g}, not {value}"
                 )
+
+    def require_no_looser(self, rate: float | None) -> None:
+        """A call may ask for a stricter false accept rate than the gallery's."""
+        if rate is not None and not 0 < rate <= self.false_accept_rate:
+            raise InputError(
+                f"false_accept_rate must be above 0 and at most the gallery's "
+                f"{self.false_accept_rate:g}, not {rate:g}"
+            )
 
     def changed(self, **changes: Any) -> "Settings":
         known = vars(self)

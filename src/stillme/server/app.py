@@ -17,7 +17,6 @@ from stillme.notify.notifier import Notifier
 from stillme.server import api, compreface, console
 from stillme.server.compreface import dialect
 from stillme.server.failures import failure_of
-from stillme.server.keyring import Keyring
 from stillme.server.metrics import Measured, Metrics
 from stillme.server.pool import Pool
 from stillme.server.service import Service
@@ -46,7 +45,7 @@ def create_app(
     workers = workers or cores()
     pool = Pool(workers, workers * _QUEUE_A_WORKER if queue is None else queue)
     metrics, cameras, notifier = Metrics(), CameraRunner(gallery), Notifier(gallery, mqtt_url)
-    service = Service(gallery, Keyring(gallery, admin_key), pool, metrics, cameras, notifier)
+    service = Service(gallery, gallery.keyring(admin_key), pool, metrics, cameras, notifier)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:

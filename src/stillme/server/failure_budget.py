@@ -1,9 +1,4 @@
-"""How a device key pays for refused faces, so that a thief's total chance stays bounded.
-
-A failure is one stranger's chance at the full false accept rate. A key may owe ten, and is
-forgiven `failures_per_hour`. As its debt grows its rate is tightened, so that each further try is
-worth less and costs less, and members still get in.
-"""
+"""What a refused face costs a device key: less if it is a further frame of one visit."""
 
 import threading
 import time
@@ -15,23 +10,11 @@ import numpy as np
 
 from stillme.matching.vectors import unit
 from stillme.records import Floats, ImpostorTable
+from stillme.records.keys import LEAST_COST
 
-FAILURES_AT_ONCE = 10
-LEAST_COST = 0.01  # of any refused face, so that a flood runs the budget out
 VISIT_SECONDS = 30
-_TIGHTENS_AT = 5  # failures left
 _DEVIATIONS = 4.0  # of strangers' scores up to the threshold: a rate of 1 in 30,000
 _SAME_PERSON = 1e-4  # the share of strangers who are as alike as frames of one visit must be
-
-
-def share_of_rate(debt: float) -> float:
-    """It falls with the square of what is left, and so slowly with the number of failures.
-
-    >>> [round(share_of_rate(debt), 2) for debt in (0, 5, 7.5, 9.9)]
-    [1.0, 1.0, 0.25, 0.01]
-    """
-    left = max(FAILURES_AT_ONCE - debt, 0)
-    return min(max((left / _TIGHTENS_AT) ** 2, LEAST_COST), 1.0)
 
 
 def added_chance(correlation: float) -> float:

@@ -8,8 +8,8 @@ from fastapi import APIRouter, Depends, Request, Response
 from fastapi.routing import APIRoute
 
 from stillme.gallery import Gallery, acting_as
+from stillme.records.keys import Key, Scope
 from stillme.server.failures import Refusal
-from stillme.server.keyring import Key, Scope
 from stillme.server.service import service_of
 from stillme.server.uploads import MAX_JSON, allow_body
 

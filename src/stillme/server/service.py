@@ -7,14 +7,13 @@ from typing import Any, cast
 from starlette.requests import Request
 
 from stillme.gallery import Gallery
+from stillme.gallery.keyring import Keyring
 from stillme.jobs.cameras import CameraRunner
 from stillme.notify.notifier import Notifier
 from stillme.records import Source
 from stillme.server.failure_budget import OpenVisits
-from stillme.server.keyring import Keyring
 from stillme.server.metrics import Metrics
 from stillme.server.pool import Pool
-from stillme.store import audit
 
 
 @dataclass(frozen=True)
@@ -32,11 +31,6 @@ class Service:
         source = self.gallery.set_source(name, **settings)
         self.cameras.wake()
         return source
-
-    def record(self, action: str, subject: str | int) -> None:
-        """In the audit log, for what the gallery does not record by itself. A person goes by id."""
-        with self.gallery.store.write() as tx:
-            audit.add(tx, action, subject)
 
     def remove_source(self, name: str) -> None:
         self.gallery.remove_source(name)

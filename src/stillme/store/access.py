@@ -1,7 +1,7 @@
 """Rows that say who may use a server. They are here so that servers keep no state of their own."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import (
@@ -120,7 +120,16 @@ def remove_logins(tx: Transaction, digests: Sequence[str]) -> None:
     tx.run(delete(logins).where(logins.c.digest.in_(digests)))
 
 
-def marked(tx: Transaction, digests: Sequence[str]) -> set[str]:
+def mark_new(tx: Transaction, lifetimes: Mapping[str, float], unless: Mapping[str, float]) -> bool:
+    known = _marked(tx, [*lifetimes, *unless])
+    if known & unless.keys() or known >= lifetimes.keys():
+        return False
+    new = {mark: kept for mark, kept in lifetimes.items() if mark not in known}
+    add_marks(tx, {**new, **unless})
+    return True
+
+
+def _marked(tx: Transaction, digests: Sequence[str]) -> set[str]:
     current = marks.c.expires_at >= tx.now
     query = select(marks.c.digest).where(marks.c.digest.in_(digests), current)
     return set(tx.run(query).scalars())

@@ -1,7 +1,7 @@
 import pytest
 
+from stillme.records.keys import FAILURES_AT_ONCE
 from stillme.server.api import devices
-from stillme.server.failure_budget import FAILURES_AT_ONCE
 from tests.support.liveness import live_photo, printed_photo
 from tests.support.photos import backdrop, encoded, portrait, scene
 

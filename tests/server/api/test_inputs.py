@@ -198,7 +198,7 @@ def test_a_repeated_frame_counts_once(admin, ada_and_bob, photo):
 
 
 def test_another_process_and_the_server_see_each_others_changes(served, admin, photo):
-    with Gallery(served.gallery.store.label) as other:
+    with Gallery(served.gallery.location) as other:
         other.enroll("Ada", photo(1))
         assert identified(admin, photo(1, 3))[0]["person"] == "Ada"
         admin.patch("/v1/people/Ada", json={"name": "Eva"})
@@ -214,7 +214,7 @@ def test_nothing_of_a_deleted_person_is_left_in_the_files(served, admin, photo):
     traces += [served.gallery.sighting_face(s.id).crop[-64:] for s in served.gallery.sightings()]
 
     def found():
-        stored = b"".join(f.read_bytes() for f in Path(served.gallery.store.label).parent.iterdir())
+        stored = b"".join(f.read_bytes() for f in Path(served.gallery.location).parent.iterdir())
         return [trace in stored for trace in traces]
 
     assert found() == [True] * 4

@@ -64,7 +64,7 @@ class Watcher:
             raise ConflictError(
                 "this gallery takes cropped photos, so it cannot find faces in video"
             )
-        gallery.identify([], false_accept_rate=false_accept_rate)  # a wrong rate fails now
+        settings.require_no_looser(false_accept_rate)
         self._gallery, self._model, self._notify = gallery, settings.model, notify
         self._rate, self._liveness = rate, liveness
         self._new_decider = partial(

@@ -11,13 +11,13 @@ from cryptography.fernet import Fernet, InvalidToken
 from stillme.errors import ConflictError, InputError, NotFoundError, UnknownPersonError
 from stillme.gallery import Gallery, Sample
 from stillme.records import Face, Match, Visit
+from stillme.records.keys import Key
 from stillme.server.api.shapes import DeviceMatch
 from stillme.server.failure_budget import Attempt
 from stillme.server.failures import Refusal
 from stillme.server.guard import bad_key, forbidden
-from stillme.server.keyring import Key
 from stillme.server.likeness import levels_of
-from stillme.server.marks import digest, mark_new
+from stillme.server.marks import digest
 from stillme.server.service import Service
 
 MAX_FACES = 5  # each is a guess, so a collage must not buy hundreds at once
@@ -98,7 +98,7 @@ def _largest_faces(gallery: Gallery, visit: Visit, source: str) -> list[Face]:
 
 
 def _is_first_try(service: Service, request_id: str | None) -> bool:
-    return request_id is None or mark_new(service.gallery, {digest(request_id): _RETRIED_WITHIN})
+    return request_id is None or service.gallery.mark_new({digest(request_id): _RETRIED_WITHIN})
 
 
 def told(key: Key, match: Match) -> DeviceMatch:

@@ -6,10 +6,10 @@ from typing import Any
 from fastapi import Request
 from pydantic import Field
 
+from stillme.records.keys import FAILURES_PER_HOUR, Scope
 from stillme.server.api.parameters import Name
 from stillme.server.api.shapes import Answer, Asked
 from stillme.server.guard import guarded
-from stillme.server.keyring import FAILURES_PER_HOUR, Scope
 from stillme.server.service import service_of
 
 router = guarded("admin", prefix="/v1", tags=["keys"])

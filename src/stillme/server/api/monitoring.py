@@ -28,7 +28,7 @@ async def health() -> Health:
 @public.get("/readyz", openapi_extra={"security": []})
 def readiness(gallery: TheGallery) -> Health:
     """The database answers too, and no other server is blocking writes."""
-    gallery.store.require_ready()
+    gallery.require_ready()
     return Health()
 
 

@@ -7,12 +7,12 @@ from pydantic import AwareDatetime, Field
 
 from stillme.errors import InputError
 from stillme.records import Match, Visit
+from stillme.records.keys import Key
 from stillme.records.visits import MAX_FRAMES
 from stillme.server.api import devices, shapes
 from stillme.server.api.shapes import Asked
 from stillme.server.api.submissions import Sent, Submission, described, read_submission
 from stillme.server.guard import forbidden, guarded, key_of
-from stillme.server.keyring import Key
 from stillme.server.marks import digest
 from stillme.server.service import Service, service_of
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from stillme.gallery import Gallery
 from stillme.records import Match
-from stillme.server.marks import digest, mark_new
+from stillme.server.marks import digest
 
 VISIT = 60  # seconds
 _DAY = 86_400
@@ -20,4 +20,4 @@ def is_new(gallery: Gallery, source: str, photo: bytes, matches: Sequence[Match]
     # With the visitors in it, a photo counts again once its face has been enrolled.
     seen = {digest(source, photo, *sorted(visitors)): _DAY * gallery.settings.sighting_days}
     visits = {digest(source, visitor): VISIT for visitor in visitors}
-    return mark_new(gallery, visits, unless=seen)
+    return gallery.mark_new(visits, unless=seen)

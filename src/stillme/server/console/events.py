@@ -108,7 +108,7 @@ def _download(
 ) -> Response:
     text = io.StringIO()
     csv.writer(text).writerows([headings, *([*map(_cell, row)] for row in rows)])
-    visit.service.record("export events", name)
+    visit.gallery.record("export events", name)
     # Without the byte order mark, Excel takes it for the local code page.
     return download(text.getvalue().encode("utf-8-sig"), f"stillme-{name}.csv", "text/csv")
 

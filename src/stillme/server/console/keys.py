@@ -5,11 +5,11 @@ from typing import cast
 from starlette.responses import Response
 
 from stillme.errors import ConflictError
+from stillme.records.keys import Scope
 from stillme.records.text import clean_name, name_key
 from stillme.server.console.routing import Routes
 from stillme.server.console.settings import settings_page, show_settings
 from stillme.server.console.visit import PageRequest
-from stillme.server.keyring import Scope
 
 routes = Routes()
 

@@ -5,10 +5,10 @@ from http import HTTPStatus
 
 from starlette.responses import Response
 
+from stillme.records.keys import LOGIN_SECONDS
 from stillme.server.console.routing import VISITOR_COOKIE, Routes
 from stillme.server.console.visit import LOGIN_COOKIE, PageRequest
 from stillme.server.failures import Refusal
-from stillme.server.keyring import LOGIN_SECONDS
 
 routes = Routes()
 

@@ -128,7 +128,7 @@ def download_data(visit: PageRequest) -> Response:
     kept = {"faces": faces, "sightings": sightings, "settings": gallery.settings}
     events = gallery.events(name=person.name, by_time=True)
     page = render("dossier.html", kept | {"person": person, "events": events})
-    visit.service.record("export", person.id)
+    visit.gallery.record("export", person.id)
     return download(page.encode(), f"stillme-person-{person.id}.html", "text/html")
 
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from starlette.responses import Response
 
+from stillme.records.keys import LOGIN_SECONDS
 from stillme.server.console.visit import PageRequest
-from stillme.server.keyring import LOGIN_SECONDS
-from stillme.server.marks import digest, mark_new, unmark
+from stillme.server.marks import digest
 
 # Where a repeat leads, by the first part of the form's path, if that is not a page itself.
 _PAGES = {
@@ -26,7 +26,7 @@ def once(handler: Callable[[PageRequest], Response], visit: PageRequest) -> Resp
         return handler(visit)
     path = visit.request.url.path.removeprefix(visit.url("/"))
     mark = digest(path, *(part for field in sorted(visit.form.fields.items()) for part in field))
-    if not mark_new(visit.gallery, {mark: LOGIN_SECONDS}):
+    if not visit.gallery.mark_new({mark: LOGIN_SECONDS}):
         section = path.partition("/")[0]
         notice = "That form was already sent, so nothing was repeated."
         return visit.go_to(visit.url(f"/{_PAGES.get(section, section)}"), notice)
@@ -34,4 +34,4 @@ def once(handler: Callable[[PageRequest], Response], visit: PageRequest) -> Resp
         return handler(visit)
     finally:
         if not visit.done:
-            unmark(visit.gallery, mark)
+            visit.gallery.unmark(mark)

@@ -17,10 +17,11 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from stillme.errors import InputError, NotFoundError
 from stillme.gallery import Gallery
+from stillme.gallery.keyring import Keyring
 from stillme.records import Person
+from stillme.records.keys import Key
 from stillme.server.console.rendering import in_console_terms, render
 from stillme.server.failures import Failure, failure_of
-from stillme.server.keyring import Key, Keyring
 from stillme.server.service import Service, service_of
 from stillme.server.uploads import Form
 

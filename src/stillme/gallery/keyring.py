@@ -6,59 +6,24 @@ import secrets
 import time
 import uuid
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from datetime import datetime
-from typing import Any, Literal, get_args
+from dataclasses import replace
+from typing import Any, get_args
 
 from stillme.errors import ConflictError, InputError, NotFoundError, StorageError
-from stillme.gallery import Gallery
+from stillme.records.keys import FAILURES_PER_HOUR, LOGIN_SECONDS, Key, Scope
 from stillme.records.text import clean_name, name_key
-from stillme.server.failure_budget import FAILURES_AT_ONCE, LEAST_COST, share_of_rate
-from stillme.server.marks import mark_new
-from stillme.store import Transaction, access, audit
+from stillme.store import Store, Transaction, access, audit
 from stillme.store.transaction import moment
 
-Scope = Literal["admin", "enrol", "read", "device"]
-LOGIN_SECONDS = 12 * 3600
-FAILURES_PER_HOUR = 120
 _FIRST_KEY, _OWN_KEY = "first admin", "STILLME_API_KEY"
 _RECORDED_EVERY = 3600  # seconds, so that a thief cannot fill the audit log
 _USE_NOTED_EVERY = 300  # seconds
 _TRUSTED_FOR = 0.1  # seconds after a key was looked up, which spares a busy client's other requests
 
 
-@dataclass(frozen=True)
-class Key:
-    """What a key may do. Its name is also the source of the sightings that a device sends."""
-
-    name: str
-    scope: Scope
-    may_vouch: bool = False
-    failures_per_hour: int = FAILURES_PER_HOUR
-    created_at: datetime | None = None  # None for STILLME_API_KEY, which is not stored
-    salt: str = field(default="", repr=False)
-    digest: str = field(default="", repr=False)
-    forgiven_at: float = field(default=0.0, repr=False)
-    last_used_at: datetime | None = field(default=None, compare=False)  # to some minutes
-
-    @property
-    def debt(self) -> float:
-        """Failures that are not yet forgiven."""
-        return max(0.0, self.forgiven_at - time.time()) * self.failures_per_hour / 3600
-
-    @property
-    def share_of_rate(self) -> float:
-        return share_of_rate(self.debt)
-
-    @property
-    def wait(self) -> float:
-        """Seconds until a device that sent a flood of failures may try again."""
-        return max(0.0, self.debt + LEAST_COST - FAILURES_AT_ONCE) * 3600 / self.failures_per_hour
-
-
 class Keyring:
-    def __init__(self, gallery: Gallery, admin_key: str | None = None) -> None:
-        self._gallery, self._store = gallery, gallery.store
+    def __init__(self, store: Store, admin_key: str | None = None) -> None:
+        self._store = store
         self._lately: dict[str, tuple[Key, float]] = {}
         self._admin = None
         if admin_key and admin_key.strip():
@@ -126,7 +91,8 @@ class Keyring:
         if self._admin is not None and hmac.compare_digest(digest, self._admin.digest):
             return self._admin
         key, until = self._lately.get(digest, (None, 0.0))
-        return key if time.monotonic() < until else None
+        # A key that must wait is read again, as its limit may just have been raised.
+        return key if key and time.monotonic() < until and not key.wait else None
 
     def refreshed(self, key: Key) -> Key | None:
         """The key as it stands now."""
@@ -140,8 +106,8 @@ class Keyring:
             access.charge(tx, key.digest, count * 3600 / key.failures_per_hour)
         if (now := self.refreshed(key)) and now.share_of_rate < 1:
             action = "throttle key" if now.wait else "tighten key"
-            if mark_new(self._gallery, {_digest(action + key.digest): _RECORDED_EVERY}):
-                with self._store.write(durable=False) as tx:
+            with self._store.write(durable=False) as tx:
+                if access.mark_new(tx, {_digest(action + key.digest): _RECORDED_EVERY}, {}):
                     audit.add(tx, action, key.name, after={"failures": round(now.debt, 1)})
 
     def log_in(self, secret: str) -> str | None:

@@ -6,35 +6,33 @@ import pytest
 
 from stillme import Gallery
 from stillme.errors import ConflictError, InputError, NotFoundError
-from stillme.server import keyring as keyring_module
-from stillme.server.failure_budget import FAILURES_AT_ONCE
-from stillme.server.keyring import Keyring
-from stillme.server.marks import mark_new
+from stillme.gallery import keyring as keyring_module
+from stillme.records.keys import FAILURES_AT_ONCE
 
 
 def test_a_key_works_on_every_server_until_it_is_revoked_with_its_logins(gallery, location):
-    key, secret = Keyring(gallery).create(" Office ", "admin")
+    key, secret = gallery.keyring().create(" Office ", "admin")
     assert (key.name, UUID(secret).version) == ("Office", 4)
     with Gallery(location) as elsewhere:
-        other = Keyring(elsewhere)
+        other = elsewhere.keyring()
         token = other.log_in(secret)
-        assert other.check(secret) == Keyring(gallery).check_login(token) == key
+        assert other.check(secret) == gallery.keyring().check_login(token) == key
         assert other.check(token) is other.check_login(secret) is other.check("\ud800") is None
-        Keyring(gallery).revoke("office")
+        gallery.keyring().revoke("office")
         assert other.check(secret) is other.check_login(token) is None
         with pytest.raises(NotFoundError):
             other.revoke("office")
 
 
 def test_failures_add_up_and_marks_lapse(gallery):
-    keyring = Keyring(gallery)
+    keyring = gallery.keyring()
     key, _ = keyring.create("door", "device", failures_per_hour=1)
     keyring.count_failures(key, FAILURES_AT_ONCE - 1)
     assert keyring.refreshed(key).wait == 0
     keyring.count_failures(key, 2)
     assert keyring.refreshed(key).wait > 3600
     marks = [{"a": 600}, {"a": 600}, {"a": 600, "b": -1}, {"b": 600}, {"b": 600}]
-    assert [mark_new(gallery, each) for each in marks] == [True, False, True, True, False]
+    assert [gallery.mark_new(each) for each in marks] == [True, False, True, True, False]
 
 
 @pytest.fixture
@@ -44,7 +42,7 @@ def plain(tmp_path):
 
 
 def test_the_database_holds_no_secret(plain, tmp_path):
-    keyring = Keyring(plain, "from the environment")
+    keyring = plain.keyring("from the environment")
     _, secret = keyring.create("office", "admin")
     secrets = [secret, keyring.log_in(secret), keyring.log_in("from the environment")]
     with closing(sqlite3.connect(tmp_path / "gallery.db")) as database:
@@ -54,10 +52,10 @@ def test_the_database_holds_no_secret(plain, tmp_path):
 
 
 def test_a_login_ends_on_logging_out_on_expiry_and_when_the_variable_changes(plain, monkeypatch):
-    keyring = Keyring(plain, "first")
+    keyring = plain.keyring("first")
     token = keyring.log_in("first")
     assert keyring.check_login(token).scope == "admin"
-    assert Keyring(plain, "second").check_login(token) is Keyring(plain).check_login(token) is None
+    assert plain.keyring("second").check_login(token) is plain.keyring().check_login(token) is None
     keyring.log_out(token)
     assert keyring.check_login(token) is None
     monkeypatch.setattr(keyring_module, "LOGIN_SECONDS", -1)
@@ -65,14 +63,14 @@ def test_a_login_ends_on_logging_out_on_expiry_and_when_the_variable_changes(pla
 
 
 def test_only_an_admin_key_logs_in_and_a_blank_one_is_no_key(plain):
-    keyring = Keyring(plain, "  ")
+    keyring = plain.keyring("  ")
     secrets = ["", "  ", keyring.create("a", "enrol")[1], keyring.create("b", "device")[1]]
     assert [keyring.log_in(secret) for secret in secrets] == [None] * 4
 
 
 def test_a_first_key_is_made_only_when_there_is_no_admin_key(plain):
-    assert Keyring(plain, "given").first_admin_key() is None
-    keyring = Keyring(plain)
+    assert plain.keyring("given").first_admin_key() is None
+    keyring = plain.keyring()
     assert keyring.check(keyring.first_admin_key()).scope == "admin"
     assert keyring.first_admin_key() is None
 
@@ -88,8 +86,18 @@ def test_a_first_key_is_made_only_when_there_is_no_admin_key(plain):
     ],
 )
 def test_bad_keys_are_refused(plain, name, scope, options, error):
-    keyring = Keyring(plain)
+    keyring = plain.keyring()
     keyring.create("door", "device")
     with pytest.raises(error):
         keyring.create(name, scope, **options)
     assert len(keyring.keys()) == 1
+
+
+def test_a_raised_limit_ends_a_wait_at_once_on_every_server(plain, monkeypatch):
+    monkeypatch.setattr(keyring_module, "_TRUSTED_FOR", 3600)
+    serving = plain.keyring()
+    key, secret = serving.create("door", "device")
+    serving.count_failures(key, 2 * FAILURES_AT_ONCE)
+    assert serving.check(secret).wait
+    plain.keyring().change("door", failures_per_hour=600)
+    assert not serving.check(secret).wait
