@@ -59,7 +59,7 @@ def test_a_password_stays_out_of_errors(postgres):
 
 def test_writers_in_several_processes_wait_their_turn(location):
     with crashes.processes().Pool(3) as pool:
-        pool.starmap(crashes.share_the_work, [(location, f"w{n}") for n in range(3)])
+        taken = pool.starmap(crashes.share_the_work, [(location, f"w{n}") for n in range(3)])
     with Gallery(location) as gallery:
         assert len(gallery.names) == 30
-        assert sum(update.sightings for update in gallery.history()) == 30
+        assert (sum(taken), gallery.pending) == (30, 0)

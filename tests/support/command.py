@@ -10,7 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from unittest.mock import patch
 
+import stillme
 from stillme.cli import main
+
+_IMPORTED_FROM = Path(__file__).parent / "guard", Path(stillme.__file__).parents[1]
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,7 @@ class Guarded:
         kept += tuple(name for name in os.environ if name.startswith("OPENBLAS_"))  # same sums
         self.environment = {name: os.environ[name] for name in kept if name in os.environ} | {
             "HOME": str(self.home),
-            "PYTHONPATH": str(Path(__file__).parent / "guard"),
+            "PYTHONPATH": os.pathsep.join(map(str, _IMPORTED_FROM)),
             "GUARD_LOG": str(self._log),
             "GUARD_ALLOWS": allows,
             **variables,
