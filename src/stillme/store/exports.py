@@ -1,4 +1,4 @@
-"""The export format: a ZIP file of JSON Lines, described in docs/moving.md."""
+"""The export format: a ZIP file of JSON Lines, described in docs/export-format.md."""
 
 import base64
 import json
