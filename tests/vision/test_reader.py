@@ -17,6 +17,7 @@ from stillme.vision.crops import Cutout
 from stillme.vision.detector import Detector
 from stillme.vision.framing import frame
 from stillme.vision.photos import Photo
+from stillme.vision.pipeline import Pipeline
 from tests.support.photos import cosine, encoded, portrait, scene
 
 
@@ -173,3 +174,19 @@ unwanted = {{"openvino_telemetry", "openvino.tools.ovc", "huggingface_hub", "sci
 assert not unwanted & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_photo_takes_one_core_while_another_is_being_read(reader, monkeypatch):
+    shared, used = FaceReader(reader.spec), []
+    locate, picture = Pipeline.locate, scene((200, 180), portrait(1))
+
+    def locate_during_another(pipeline, *arguments, **options):
+        used.append(pipeline)
+        if len(used) == 1:
+            assert cosine(shared.read(picture)[0].vector, reader.read(picture)[0].vector) > 0.9999
+        return locate(pipeline, *arguments, **options)
+
+    monkeypatch.setattr(Pipeline, "locate", locate_during_another)
+    shared.read(picture)
+    shared.read(picture)
+    assert [each is shared.pipeline for each in used] == [True, False, False, True]

@@ -93,7 +93,7 @@ def serve(
         except InputError as error:
             raise InputError(f"STILLME_MQTT_URL: {error}") from None
     settings = new_settings(model, cropped, policy, setting)
-    with open_gallery(gallery, create=True, threads=1, **settings) as opened:
+    with open_gallery(gallery, create=True, **settings) as opened:
         app = create_app(
             opened,
             admin_key=admin_key,

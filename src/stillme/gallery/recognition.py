@@ -47,6 +47,12 @@ class Recognising:
         region = view.rules(view.source_name(source), False).region
         return faces_in(sample, view.setup.reader, limit, region)
 
+    def preload(self) -> None:
+        """Load the templates now, so that the first decision does not wait for them."""
+        self.require_model()
+        with self._db.read() as tx:
+            self._cache.view(tx)
+
     def require_model(self) -> None:
         """Raise if the model has changed since it made the stored vectors."""
         setup_for_photos(self._db, self._cache)

@@ -36,7 +36,7 @@ def create_app(
     update_every: float = 60,
     mqtt_url: str | None = None,
 ) -> FastAPI:
-    """An ASGI app for an open gallery, which is best opened with `threads=1`.
+    """An ASGI app for an open gallery.
 
     `workers` read photos, one a core by default, and `queue` requests may wait for one.
     `update_every` is in seconds; 0 leaves updates to the caller. `mqtt_url` names a broker in

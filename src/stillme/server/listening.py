@@ -76,7 +76,7 @@ def warm_up(gallery: Gallery) -> None:
     """Load the model and the index now: a missing model stops the start, not the first visitor."""
     if find_model(gallery.settings.model).weights is not None:
         gallery.faces(np.zeros((480, 640, 3), np.uint8))
-    gallery.scores([])
+    gallery.preload()
     if any(source.enabled and source.liveness != "off" for source in gallery.sources()):
         try:
             load_liveness()

@@ -20,30 +20,43 @@ _GREY_FACE = Recipe(framing="eyes", size=100, colour="grey")
 
 
 class FaceReader:
-    """Makes faces of photos. Safe to share between threads; give a pool of them `threads=1`."""
+    """Makes faces of photos. Safe to share between threads.
+
+    Unless `threads` is given, a photo uses several cores, or one while another photo is being read.
+    """
 
     def __init__(self, spec: ModelSpec, *, cropped: bool = False, threads: int | None = None):
         if threads is not None and threads < 1:
             raise InputError(f"threads must be at least 1, not {threads}")
         self.spec, self.cropped, self.threads = spec, cropped, threads
-        self._pipeline: Pipeline | None = None
-        self._loading = threading.Lock()
+        self._pipelines: dict[int | None, Pipeline] = {}
+        self._lock, self._reading = threading.RLock(), 0
 
     @property
     def pipeline(self) -> "Pipeline":
         """The separate steps, for callers that do not embed every face they find."""
-        with self._loading:
-            if self._pipeline is None:
+        return self._pipeline_with(self.threads)
+
+    def _pipeline_with(self, threads: int | None) -> "Pipeline":
+        with self._lock:
+            if threads not in self._pipelines:
                 from stillme.vision.pipeline import Pipeline
 
-                self._pipeline = Pipeline(self.spec, self.cropped, self.threads)
-            return self._pipeline
+                self._pipelines[threads] = Pipeline(self.spec, self.cropped, threads)
+            return self._pipelines[threads]
 
     def read(
         self, photo: Any, *, limit: int | None = None, region: Region | None = None
     ) -> list[Face]:
         """The `limit` largest faces in a path, encoded bytes, a PIL image or an RGB array."""
-        return self.pipeline.describe(self.pipeline.locate(photo, limit, region=region))
+        with self._lock:
+            pipeline = self._pipeline_with(self.threads or (1 if self._reading else None))
+            self._reading += 1
+        try:
+            return pipeline.describe(pipeline.locate(photo, limit, region=region))
+        finally:
+            with self._lock:
+                self._reading -= 1
 
     def read_many(
         self, photos: Iterable[Any], *, limit: int | None = None
