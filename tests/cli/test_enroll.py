@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PIL import ImageFilter
 
+from stillme.vision import FaceReader
 from tests.support.command import records, refusal, run
 from tests.support.photos import backdrop, portrait, scene
 
@@ -105,3 +106,17 @@ def test_a_policy_of_your_own_must_be_named_again(vector, tmp_path, monkeypatch)
     assert "STILLME_POLICY" in refusal("update")
     monkeypatch.setenv("STILLME_POLICY", "own_policy:Mine")
     assert run("config", "policy").out == "mine\n"
+
+
+def test_a_first_enrolment_reads_its_photo_once(monkeypatch):
+    read, photos = FaceReader.read, []
+
+    def counted(reader, photo, **options):
+        photos.append(photo)
+        return read(reader, photo, **options)
+
+    monkeypatch.setattr(FaceReader, "read", counted)
+    portrait(height=224).save("photo.png")
+    run("enroll", "Ada", "photo.png")
+    assert photos == ["photo.png"]
+    assert "Nothing to add" in run("enroll", "Ada", "photo.png").out

@@ -24,7 +24,7 @@ from stillme.cli.values import new_settings, pairs, sample_at, with_folders_open
 from stillme.errors import InputError, UnknownPersonError
 
 if TYPE_CHECKING:
-    from stillme.gallery import Gallery
+    from stillme.gallery import Gallery, Sample
 
 
 def enroll(
@@ -79,7 +79,7 @@ def enroll(
     opened = (open_gallery if sighting else open_if_there)(gallery, **settings)
     if opened is None:
         with stand_in(**settings) as trial:  # so that a failure leaves no gallery behind
-            trial.enroll(name, *samples, face=face, force=force, details=details)
+            samples = _tried(trial, name, samples, face=face, force=force, details=details)
         opened = open_gallery(gallery, create=True, **settings)
     with opened:
         merged = _with_present_details(opened, name, details)
@@ -98,6 +98,19 @@ def enroll(
         show(f"Added {count(done.added, 'face')} to {done.person}.")
     else:
         show(f"Nothing to add: that is already enrolled for {done.person}.")
+
+
+def _tried(trial: "Gallery", name: str, samples: "list[Sample]", **options: Any) -> "list[Sample]":
+    """The samples with each photo replaced by its faces, so that it is read only once."""
+    from stillme.gallery.samples import is_photo
+
+    try:
+        read = [trial.faces(sample) if is_photo(sample) else sample for sample in samples]
+        trial.enroll(name, *read, **options)
+    except InputError:
+        trial.enroll(name, *samples, **options)  # for an error that names the file
+        raise
+    return read
 
 
 def _with_present_details(
