@@ -19,11 +19,12 @@ from stillme.errors import StillmeError
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit code."""
     if argv is None:
+        argv = sys.argv[1:]
         _collect_less_often()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot spell
     try:
-        build_app()(argv, prog_name="stillme")
+        build_app(argv[0] if argv else None)(argv, prog_name="stillme")
     except SystemExit as finished:
         return finished.code if isinstance(finished.code, int) else ERROR * bool(finished.code)
     except StillmeError as error:

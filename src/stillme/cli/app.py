@@ -56,7 +56,8 @@ _EPILOG = (
 )
 
 
-def build_app() -> typer.Typer:
+def build_app(wanted: str | None = None) -> typer.Typer:
+    """With only the `wanted` command, if it is one, as building them all takes time."""
     app = typer.Typer(
         callback=_before_any_command,
         epilog=_EPILOG,
@@ -66,8 +67,8 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
-    for name, home in COMMANDS.items():
-        module, _, attribute = home.partition(":")
+    for name in [wanted] if wanted in COMMANDS else COMMANDS:
+        module, _, attribute = COMMANDS[name].partition(":")
         command = getattr(import_module(f"stillme.cli.{module}"), attribute)
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
