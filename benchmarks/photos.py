@@ -25,35 +25,25 @@ from stillme.vision import fetch_model, find_model
 PEOPLE = 100
 # Size, faces, their height, and rounds.
 CASES = [
-    ((250, 250), 1, 120, 5),
-    ((640, 480), 1, 160, 7),
-    ((640, 480), 1, 70, 5),
-    ((1920, 1080), 1, 200, 5),
-    ((1920, 1080), 5, 120, 3),
-    ((1920, 1080), 30, 90, 2),
-    ((4000, 3000), 1, 300, 1),
-    ((4000, 3000), 30, 250, 1),
-    ((6000, 4000), 1, 300, 1),
+    ((250, 250), 1, 120, 30),
+    ((640, 480), 1, 160, 40),
+    ((640, 480), 1, 70, 30),
+    ((1920, 1080), 1, 200, 10),
+    ((1920, 1080), 5, 120, 5),
+    ((1920, 1080), 30, 90, 3),
+    ((4000, 3000), 1, 300, 3),
 ]
-_RUN = 3  # calls in a row: a contender's first, on caches that another has filled, is not timed
-_STREAM = 12  # for small photos: a peer's threads go on spinning through a few of our calls
 
 
-def calls_in_a_row(size):
-    return _STREAM if size[0] <= 640 else _RUN
-
-
-def in_turns(contenders, rounds, run=_RUN):
-    """Each contender's median time in ms, and its last result."""
+def in_turns(contenders, rounds):
+    """Each one's median time in ms, and its last result. They alternate call by call."""
     times, results = [[] for _ in contenders], [None] * len(contenders)
-    for _ in range(rounds):
+    for _ in range(rounds + 1):
         for index, contender in enumerate(contenders):
-            for call in range(run):
-                started = time.perf_counter()
-                results[index] = contender()
-                if call:
-                    times[index].append(1000 * (time.perf_counter() - started))
-    return [median(each) for each in times], results
+            started = time.perf_counter()
+            results[index] = contender()
+            times[index].append(1000 * (time.perf_counter() - started))
+    return [median(each[1:]) for each in times], results
 
 
 def peer_decision(peer, known, path):
@@ -68,9 +58,7 @@ def library_rows(gallery_path, photos, threads):
         for (size, faces, height, rounds), path in zip(CASES, photos, strict=True):
             with_dlib = [dlib] if dlib and (size, height) == ((640, 480), 160) else []
             contenders = [partial(peer_decision, p, known, path) for p in [opencv, *with_dlib]]
-            times, found = in_turns(
-                [partial(gallery.identify, path), *contenders], rounds, calls_in_a_row(size)
-            )
+            times, found = in_turns([partial(gallery.identify, path), *contenders], rounds)
             cells = [f"{size[0]}×{size[1]}, {faces} of {height} px", threads, f"{times[0]:.1f}"]
             cells += [f"{taken:.0f} ({taken / times[0]:.1f}x)" for taken in times[1:]]
             cells += [""] * (5 - len(cells)) + [" / ".join(str(len(each)) for each in found)]
@@ -80,7 +68,7 @@ def library_rows(gallery_path, photos, threads):
 def model_rows(folder, photo, model):
     with Gallery(":memory:", model=model, threads=1) as gallery:
         enrol(gallery, folder)
-        (taken,), (found,) = in_turns([partial(gallery.identify, photo)], 10)
+        (taken,), (found,) = in_turns([partial(gallery.identify, photo)], 20)
     print(f"| 640×480, 1 of 160 px, `{model}` | 1 | {taken:.1f} | | | {len(found)} |")
 
 
@@ -96,7 +84,7 @@ def command_rows(gallery_path, photo, scratch):
         "`stillme --help`": [stillme, "--help"],
     }
     run = partial(subprocess.run, check=True, capture_output=True)
-    times, _ = in_turns([partial(run, command) for command in commands.values()], 3)
+    times, _ = in_turns([partial(run, command) for command in commands.values()], 7)
     print("\n| Whole process | ms |\n|---|---|")
     for name, taken in zip(commands, times, strict=True):
         print(f"| {name} | {taken:.0f} |")

@@ -21,7 +21,7 @@ import numpy as np
 import psutil
 
 from benchmarks import peers, scenes
-from benchmarks.photos import calls_in_a_row, in_turns
+from benchmarks.photos import in_turns
 from stillme import Gallery
 from stillme.vision import fetch_model, find_model
 from stillme.vision.cpu import cores
@@ -29,7 +29,7 @@ from tests.support.photos import encoded
 from tests.support.servers import spawned
 
 # Size, the face's height, and rounds.
-CASES = [((640, 480), 160, 7), ((1920, 1080), 200, 4), ((4000, 3000), 300, 1)]
+CASES = [((640, 480), 160, 40), ((1920, 1080), 200, 10), ((4000, 3000), 300, 3)]
 PARTS = ("latency", "throughput", "memory", "update")
 VERIFY = "/v1/verify?name=Ada"
 
@@ -95,15 +95,13 @@ def latency(folder, lfw, photo):
         for size, face, rounds in CASES:
             (path := folder / "photo.jpg").write_bytes(encoded(scenes.photo(lfw, size, 1, face)))
             with sender(server, "/v1/identify", path.read_bytes()) as send:
-                (ours, theirs), _ = in_turns(
-                    [send, partial(peer.vectors, path)], rounds, calls_in_a_row(size)
-                )
+                (ours, theirs), _ = in_turns([send, partial(peer.vectors, path)], rounds)
             print(
                 f"| {size[0]}×{size[1]} JPEG | {ours:.1f} | {theirs:.1f} | {theirs / ours:.1f}x |"
             )
 
 
-def throughput(folder, lfw, photo, rounds=7, count=250):
+def throughput(folder, lfw, photo, rounds=3, count=100):
     with (
         Gallery(make_gallery(folder / "library.db", photo, 100), threads=1) as gallery,
         serving(make_gallery(folder / "http.db", photo, 100)) as server,
