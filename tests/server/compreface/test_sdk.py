@@ -88,6 +88,15 @@ def test_errors_are_json_with_comprefaces_codes(served, service, photo):
     assert connect(served, "").recognize(photo(1))["code"] == 20
 
 
+@pytest.mark.parametrize("longer", ["Ada #2", "ada?"])
+def test_a_name_whose_end_never_arrives_erases_nobody_else(served, service, ada_and_bob, longer):
+    served.gallery.rename("Bob", longer)
+    faces, subjects = service.get_face_collection(), service.get_subjects()
+    assert "cut short" in subjects.delete(longer)["message"]
+    assert "cut short" in faces.delete_all("Ada")["message"]
+    assert served.gallery.names == ["Ada", longer]
+
+
 def test_a_name_that_the_sdk_cuts_short_erases_nobody_else(served, service, ada_and_bob):
     faces, subjects = service.get_face_collection(), service.get_subjects()
     answers = [faces.delete_all("Ada&Bob"), faces.delete_all(""), subjects.delete("Ada?Bob")]

@@ -8,8 +8,9 @@ from fastapi import Body, Query, Request, Response
 from pydantic import BaseModel, Field
 
 from stillme.errors import ConflictError, InputError, UnknownPersonError
+from stillme.gallery import Gallery
 from stillme.records import Enrolment, Template
-from stillme.records.text import clean_name
+from stillme.records.text import clean_name, name_key
 from stillme.server.compreface import dialect, retraining
 from stillme.server.compreface.recognition import confident_faces
 from stillme.server.guard import TheGallery
@@ -57,7 +58,7 @@ def add_subject(gallery: TheGallery, body: Subject) -> Subject:
 
 @router.delete("/subjects")
 def delete_subjects(request: Request, gallery: TheGallery) -> Deleted:
-    _require_whole_name(request)
+    _require_parameters(request)
     if people := gallery.people():
         gallery.forget(*(person.name for person in people))
     return Deleted(deleted=sum(not person.erase_at for person in people))
@@ -68,7 +69,7 @@ def rename_subject(
     request: Request, gallery: TheGallery, name: str, body: Subject
 ) -> dict[str, bool]:
     """If the new name is taken, the two are merged."""
-    _require_whole_name(request)
+    _require_whole_name(request, gallery, name)
     if retraining.find_subject(gallery, name).name == clean_name(body.subject):
         return {"updated": False}
     retraining.free_name(gallery, body.subject)
@@ -81,7 +82,7 @@ def rename_subject(
 
 @router.delete("/subjects/{name:path}")
 def delete_subject(request: Request, gallery: TheGallery, name: str) -> Subject:
-    _require_whole_name(request)
+    _require_whole_name(request, gallery, name)
     stored = gallery.person(name).name
     gallery.forget(name)
     return Subject(subject=stored)
@@ -125,7 +126,7 @@ def list_images(gallery: TheGallery, asked: Annotated[Listing, Query()]) -> dict
 @router.delete("/faces")
 def delete_images_of(request: Request, gallery: TheGallery, subject: str) -> Deleted:
     """The person is refused at once, and erased unless an image of theirs follows soon."""
-    _require_whole_name(request, "subject")
+    _require_whole_name(request, gallery, subject, "subject")
     try:
         count = retraining.withdraw(gallery, clean_name(subject))
     except UnknownPersonError:
@@ -162,7 +163,18 @@ def _image(face: Template) -> Image:
     return Image(image_id=dialect.image_id(face.id), subject=face.person)
 
 
-def _require_whole_name(request: Request, *expected: str) -> None:
-    """The SDK does not escape names, and deleting `Ann&Bob` must not erase Ann."""
+def _require_whole_name(request: Request, gallery: Gallery, name: str, *expected: str) -> None:
+    """The SDK does not escape names, and deleting `Ann&Bob` or `Ann#2` must not erase Ann."""
+    _require_parameters(request, *expected)
+    for other in gallery.people(name):
+        arriving = other.name.partition("#")[0].removesuffix("?").strip()
+        if arriving != other.name and name_key(arriving) == name_key(clean_name(name)):
+            raise ConflictError(
+                f"this may be {other.name}, cut short: percent-encode that name, or if {name} "
+                "is meant, use the console or /v1/people"
+            )
+
+
+def _require_parameters(request: Request, *expected: str) -> None:
     if sorted(key for key, _ in request.query_params.multi_items()) != list(expected):
         raise InputError("the name is cut short at a `?` or `&`: percent-encode it")
