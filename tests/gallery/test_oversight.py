@@ -197,3 +197,15 @@ def test_any_rejection_can_be_undone_and_old_ones_give_way(crowd):
     gallery.purge()
     with gallery._db.store.read() as tx:
         assert len(faces.exclusions(tx).ids) == 50
+
+
+def test_a_ruling_that_changes_nothing_is_not_recorded(gallery, crowd):
+    crowd.enroll(gallery, "Ada")
+    assert gallery.reset("Ada").id is None
+    right, wrong = (match.sighting for match in crowd.visit(gallery, "Ada", times=2))
+    for rule in (lambda: gallery.confirm(right, "Ada"), lambda: gallery.reject(wrong)):
+        first, second = rule(), rule()
+        assert first.id is not None and second.id is None
+    assert [update.kind for update in gallery.history()] == ["reject", "confirm"]
+    assert gallery.count_history() == gallery.count_history("Ada") == 2
+    assert [entry.action for entry in gallery.audit()] == ["reject", "confirm", "enrol"]

@@ -45,3 +45,19 @@ def test_returning_unknown_faces_are_grouped_and_can_be_enrolled(gallery, crowd)
     assert gallery.verify("Cy", crowd.vector("courier"))
     gallery.dismiss([sighting.id for sighting in group])
     assert gallery.returning_unknowns() == []
+
+
+def test_members_who_were_missed_are_counted_and_strangers_are_not(gallery, crowd):
+    crowd.enroll(gallery, "Ada", "Ben")
+    named, *_ = crowd.visit(gallery, "Ada", "Ben", "stranger", times=2, source="door")
+    gallery.verify("Ada", crowd.face("Ben"), source="door")
+    gallery.configure(threshold=0.95)
+    missed = crowd.visit(gallery, "Ada", times=5, source="gate")
+    gallery.confirm(missed[0].sighting, "Ada")  # which leaves it a miss
+    gallery.reject(named.sighting)
+    door, gate = (gallery.benefit(source=source) for source in ("door", "gate"))
+    assert (door.sightings, door.members, door.missed) == (7, 3, 0)
+    assert (gate.members, gate.missed, gate.missed_without_learning) == (5, 5, 5)
+    assert sum(day.missed for day in gallery.benefit().days) == 5
+    concerns = {(concern.person, concern.kind) for concern in gallery.status().concerns}
+    assert concerns == {("Ada", "often missed")}

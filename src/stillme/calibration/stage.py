@@ -168,7 +168,7 @@ def changes(
             yield f"{place}: the threshold moved from {before:.3f} to {after:.3f}"
         if evidence.reverted != (name in old.sources and old.sources[name].reverted):
             yield f"{place}: " + (
-                "learning did harm, so people are matched by their core faces again"
+                "learning did harm, so people are matched much as they were enrolled"
                 if evidence.reverted
-                else "learning helps again, so people are matched by their templates"
+                else "learning helps again, so people are matched by their learned faces"
             )

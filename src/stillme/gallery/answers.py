@@ -191,7 +191,9 @@ def _sighting(
     nearest: int | None,
     unambiguous: bool,
 ) -> dict[str, Any]:
-    face, seconds = probe.face, _crop_seconds(view, request, match) if probe.face.crop else 0
+    face = probe.face
+    crop = face.crop if view.setup.settings.keep_crops else None
+    seconds = _crop_seconds(view, request, match) if crop else None
     # The model looked at it, and could not tell.
     in_doubt = (
         request.rules.liveness != "off" and match.live is None and face.surroundings is not None
@@ -214,8 +216,8 @@ def _sighting(
         "length": probe.length,
         "coherence": probe.coherence,
         "vector": probe.stored,
-        "crop": None if seconds == 0 else face.crop,
-        "crop_seconds": seconds or None,
+        "crop": None if seconds == 0 else crop,
+        "crop_seconds": seconds,
         "live": match.live,
         "refusal": match.refusal,
     }
@@ -223,10 +225,7 @@ def _sighting(
 
 def _crop_seconds(view: GalleryView, request: Request, match: Match) -> float | None:
     """For how long its picture is kept. None: for as long as the sighting."""
-    settings = view.setup.settings
-    if not settings.keep_crops:
-        return 0
-    if settings.keep_stranger_crops or request.name is not None:
+    if view.setup.settings.keep_stranger_crops or request.name is not None:
         return None
     if match.refusal not in ("no match", "nobody enrolled"):
         return None

@@ -83,6 +83,10 @@ def reject_sighting(edits: Edits, sighting: int, levels: CosineLevels) -> None:
         reject_face(edits, became[0].id, levels, "rejected")
     else:
         face, person = find_sighting(tx, sighting), sightings.suspect(tx, sighting)
+        earlier = faces.made_from(tx, sighting)
+        rejected_for = earlier.people[earlier.standings == Standing.REJECTED]
+        if person in rejected_for and sightings.row_of(tx, sighting).rejected:
+            return
         edits.add(person, face._replace(origin="learned"), "rejected", Standing.REJECTED)
         _withdraw_lessons(edits, person, face.vector, levels)
         _overrule(edits, sighting)

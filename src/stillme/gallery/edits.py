@@ -39,6 +39,10 @@ class Edits:
         self._reviews: dict[int, reviews.Review] = {}
         self._before = states.in_force(self.tx)
 
+    @property
+    def changed(self) -> bool:
+        return bool(self.steps or self._new or self._moves or self._reviews)
+
     def add(self, person: int, face: NewFace, reason: str, to: int = Standing.TEMPLATE) -> int:
         (face_id,) = self.tx.new_ids("face", 1)
         self._new.append((Step(person, face_id, face.sighting, None, int(to), reason), face))

@@ -132,9 +132,9 @@ def _for_approval(proposal: Proposal) -> Proposal:
 
 
 def _without_repeats(proposal: Proposal, snapshot: Snapshot, buffer: Buffer) -> Proposal:
-    """Hold each sighting once, and none that a person has ruled on."""
+    """Hold each sighting once, and none that was ruled on or whose picture was not kept."""
     settled = {step.sighting for step in proposal.learn} | set(
-        np.flatnonzero((buffer.held != NOBODY) | buffer.reviewed).tolist()
+        np.flatnonzero((buffer.held != NOBODY) | buffer.reviewed | buffer.withheld).tolist()
     )
     new = {
         hold.sighting: hold

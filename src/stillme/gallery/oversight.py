@@ -1,7 +1,8 @@
-"""People stay in charge: confirming, rejecting, resetting and undoing."""
+"""An operator's corrections: confirming, rejecting, resetting and undoing."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from stillme.store import audit, faces, history, people, reviews, sightings, sta
 from stillme.store.faces import Step
 from stillme.store.schema import Standing
 
-_VOUCHED_USEFULNESS = 10.0  # above any policy's doubts: somebody is waiting to be let in
+_VOUCHED_USEFULNESS = 10.0  # above any policy's value, as somebody is waiting to be let in
 
 
 class Oversight:
@@ -43,6 +44,8 @@ class Oversight:
             corrections.confirm_sighting(
                 edits, sighting, person, self._cache.levels(tx), "confirmed"
             )
+            if not edits.changed:
+                return _no_change("confirm")
             audit.add(tx, "confirm", person, after={"sighting": sighting, "forced": force})
             return edits.record("confirm")
 
@@ -81,6 +84,8 @@ class Oversight:
             else:
                 what = {"template": checked_id(template, "template")}
                 corrections.reject_face(edits, what["template"], levels, "rejected")
+            if not edits.changed:
+                return _no_change("reject")
             audit.add(tx, "reject", edits.steps[0].person, after=what)
             return edits.record("reject")
 
@@ -106,6 +111,8 @@ class Oversight:
             theirs = sightings.open_to(tx, person)
             edits.review([row.id for row in theirs], learnable=False)
             edits.settle([row.id for row in theirs if row.held_id == person])
+            if not edits.changed:
+                return _no_change("reset")
             audit.add(tx, "reset", person)
             return edits.record("reset")
 
@@ -117,6 +124,10 @@ class Oversight:
         with self._db.read() as tx:
             person = None if name is None else people.require(tx, name)[0]
             return history.describe(tx, person, limit, offset)
+
+    def count_history(self, name: str | None = None) -> int:
+        with self._db.read() as tx:
+            return history.count(tx, None if name is None else people.require(tx, name)[0])
 
     def undo(self, expected: int | None = None) -> Update:
         """Reverse the newest change that still stands. What it learned is not learned again.
@@ -148,6 +159,10 @@ class Oversight:
                 raise ConflictError(f"change {later} ruled on the same face later: retract that")
             history.drop_later_steps(tx, row["id"])
             return _reverse(Edits(tx, self._cache.setup(tx)), row)
+
+
+def _no_change(kind: str) -> Update:
+    return Update(None, datetime.now(UTC), kind)
 
 
 def _reverse(edits: Edits, row: Mapping[Any, Any]) -> Update:

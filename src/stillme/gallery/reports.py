@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
@@ -13,8 +14,7 @@ from stillme.gallery.index import GalleryView
 from stillme.gallery.samples import checked_counts, checked_id
 from stillme.matching import health
 from stillme.matching.protocol import NOBODY
-from stillme.matching.vectors import unit
-from stillme.records import Benefit, Concern, DailyBenefit, Face, Sighting, Status
+from stillme.records import Benefit, Concern, DailyBenefit, Face, Integers, Sighting, Status
 from stillme.store import Transaction, faces, people, sightings
 from stillme.store.schema import Standing
 from stillme.store.sightings import Buffer
@@ -53,15 +53,24 @@ class Reporting:
             )
 
     def benefit(self, *, source: str | None = None) -> Benefit:
-        """Is learning helping? Each decision, beside that of the faces enrolled at the time."""
-        days: dict[date, np.ndarray] = defaultdict(lambda: np.zeros(3, int))
+        """Is learning helping? Each decision, beside that of the faces enrolled at the time.
+
+        A missed visit counts as a member's only if it clearly resembles them, or was claimed,
+        held or confirmed as theirs, so the true number of misses can be higher.
+        """
         with self._db.read() as tx:
-            source = source and self._cache.view(tx).source_name(source)
-            for at, accepted, anyway in sightings.decisions(tx, source):
-                days[moment(at).astimezone().date()] += 1, accepted, anyway
+            view, buffer = self._cache.view(tx), sightings.buffer(tx)
+            decided = sightings.decisions(tx, source and view.source_name(source))
+        members = set(buffer.ids[_visitors(view, buffer) != NOBODY].tolist())
+        rejected = set(buffer.ids[buffer.rejected].tolist())
+        days: dict[date, np.ndarray] = defaultdict(lambda: np.zeros(6, int))
+        for sighting, at, accepted, anyway in decided:
+            # Either way of accepting makes it a member's, or the count would favour learning.
+            member = sighting in members or (anyway and sighting not in rejected)
+            misses = member and not accepted, member and not anyway
+            days[moment(at).astimezone().date()] += 1, accepted, anyway, member, *misses
         daily = tuple(DailyBenefit(day, *days[day].tolist()) for day in sorted(days))
-        total, accepted, anyway = sum(days.values(), np.zeros(3, int)).tolist()
-        return Benefit(total, accepted, anyway, daily)
+        return replace(Benefit(*sum(days.values(), np.zeros(6, int)).tolist()), days=daily)
 
     def sightings(
         self, name: str | None = None, *, limit: int | None = None, offset: int = 0
@@ -104,17 +113,24 @@ class Reporting:
         raise sightings.missing(sighting)
 
 
-def _concerns(tx: Transaction, view: GalleryView, buffer: Buffer) -> Iterator[Concern]:
-    buffer = buffer.take(np.argsort(buffer.times, kind="stable"))
-    claims = np.where(buffer.claimed == buffer.nearest, buffer.claimed, buffer.held)
-    visitor = np.where(buffer.accepted, buffer.subjects, claims)
-    unnamed = (visitor == NOBODY) & (buffer.claimed == NOBODY) & ~buffer.reviewed
+def _visitors(view: GalleryView, buffer: Buffer) -> Integers:
+    """The member whom each sighting seems to show, accepted or not; otherwise NOBODY."""
+    # The subject is whoever was confirmed, claimed or named. A claim alone proves nothing.
+    visitor = np.where(buffer.subjects == buffer.nearest, buffer.subjects, buffer.held)
+    visitor = np.where(buffer.accepted, buffer.subjects, visitor)
+    visitor[buffer.rejected] = NOBODY
+    unnamed = (visitor == NOBODY) & (buffer.claimed == NOBODY) & ~buffer.rejected
     rows = view.table.rows(buffer.nearest[unnamed])
     missed, rows = np.flatnonzero(unnamed)[rows != NOBODY], rows[rows != NOBODY]
-    if len(missed):  # by `identify`, though they surely show the nearest person
-        cosines = np.einsum("ij,ij->i", buffer.vectors[missed], unit(view.profiles[0, rows]))
-        missed = missed[cosines > view.levels.sure]
+    if len(missed):
+        missed = missed[health.surely(buffer.vectors[missed], view.profiles[0, rows], view.levels)]
         visitor[missed] = buffer.nearest[missed]
+    return visitor
+
+
+def _concerns(tx: Transaction, view: GalleryView, buffer: Buffer) -> Iterator[Concern]:
+    buffer = buffer.take(np.argsort(buffer.times, kind="stable"))
+    visitor = _visitors(view, buffer)
     seen = set(visitor.tolist()) - {NOBODY, *view.barred}
     for person, holdings in each_person(tx, seen):
         theirs, name = buffer.take(visitor == person), view.names[view.row(person)]
@@ -125,6 +141,5 @@ def _concerns(tx: Transaction, view: GalleryView, buffer: Buffer) -> Iterator[Co
             yield Concern(name, "often missed", detail)
     examined = np.union1d(view.ids[-_EXAMINED:], sorted(seen)[:_EXAMINED]).astype(np.int64)
     rows = view.table.rows(examined)
-    for row, other, cosine in health.confusions(view.profiles, rows[rows != NOBODY], view.levels):
-        detail = f"looks like {view.names[other]} (cosine {cosine:.2f})"
-        yield Concern(view.names[row], "easily confused", detail)
+    for row, other in health.confusions(view.profiles, rows[rows != NOBODY], view.levels):
+        yield Concern(view.names[row], "easily confused", f"looks like {view.names[other]}")

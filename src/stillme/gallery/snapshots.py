@@ -25,13 +25,15 @@ def take(tx: Transaction, setup: Setup, buffer: Buffer) -> Snapshot:
     """Its pictures can be read for as long as `tx` is open."""
     ids, holdings = faces.holdings(tx, people.all_ids(tx))
     claimed = rows_of(ids, buffer.claimed)
+    # Nobody could check a face without its picture, so such a sighting is only evidence.
+    learnable = buffer.learnable & ~buffer.withheld
     seen = Sightings(
         **{column.name: getattr(buffer, column.name) for column in fields(Columns)},
         sources=buffer.sources,
         coherence=buffer.coherence,
         claimed=claimed,
         fresh=buffer.ids > tx.header.seen_through,
-        learnable=buffer.learnable & ((claimed == NOBODY) == (buffer.claimed == NOBODY)),
+        learnable=learnable & ((claimed == NOBODY) == (buffer.claimed == NOBODY)),
     )
 
     def sighting_crop(row: int) -> bytes | None:

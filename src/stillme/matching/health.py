@@ -18,9 +18,9 @@ def drift(enrolled: Floats, seen: Floats, levels: CosineLevels) -> str | None:
     span = min(len(cosines) // 3, _RECENT)
     early, late = np.median(cosines[:span]), np.median(cosines[-span:])
     if late < levels.close:
-        return f"recent faces barely resemble the enrolled ones (cosine {late:.2f})"
+        return "recent faces barely resemble the enrolled ones"
     if span >= _ENOUGH and early - late > 1.5 * levels.table.deviation:
-        return f"resemblance to the enrolled faces fell from {early:.2f} to {late:.2f}"
+        return "recent faces resemble the enrolled ones much less than earlier faces did"
     return None
 
 
@@ -32,13 +32,17 @@ def misses(accepted: Mask) -> str | None:
     return None
 
 
-def confusions(
-    profiles: Floats, people: Integers, levels: CosineLevels
-) -> list[tuple[int, int, float]]:
-    """Those of `people` who are very like another person, that person, and the cosine."""
+def surely(seen: Floats, profiles: Floats, levels: CosineLevels) -> Mask:
+    """Whether each face surely shows the person whose profile is in the same row."""
+    alike: Mask = np.einsum("ij,ij->i", seen, unit(profiles)) > levels.sure
+    return alike
+
+
+def confusions(profiles: Floats, people: Integers, levels: CosineLevels) -> list[tuple[int, int]]:
+    """Those of `people` who are very like another person, each with that person."""
     others, cosines = closest_people(unit(profiles[0, people]), profiles[:1], people)
     alike = np.flatnonzero(cosines > levels.sure)
-    return [(int(people[row]), int(others[row]), float(cosines[row])) for row in alike]
+    return [(int(people[row]), int(others[row])) for row in alike]
 
 
 def returning(vectors: Floats, levels: CosineLevels) -> list[Integers]:

@@ -45,6 +45,9 @@ class DailyBenefit:
     sightings: int
     accepted: int
     accepted_without_learning: int
+    members: int  # sightings that seem to show a member
+    missed: int  # of those
+    missed_without_learning: int
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,9 @@ class Benefit:
     sightings: int
     accepted: int
     accepted_without_learning: int
+    members: int = 0
+    missed: int = 0
+    missed_without_learning: int = 0
     days: tuple[DailyBenefit, ...] = ()  # oldest first
 
 

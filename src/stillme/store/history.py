@@ -85,12 +85,18 @@ def steps_of(
     return found
 
 
+def _concerning(person: int | None) -> list[ColumnElement[bool]]:
+    theirs = select(steps.c.update_id).where(steps.c.person_id == person)
+    return [] if person is None else [updates.c.id.in_(theirs)]
+
+
+def count(tx: Transaction, person: int | None) -> int:
+    return int(tx.run(select(func.count(updates.c.id)).where(*_concerning(person))).scalar_one())
+
+
 def describe(tx: Transaction, person: int | None, limit: int | None, offset: int) -> list[Update]:
     query = select(updates).order_by(updates.c.id.desc()).limit(limit).offset(offset)
-    if person is not None:
-        theirs = select(steps.c.update_id).where(steps.c.person_id == person)
-        query = query.where(updates.c.id.in_(theirs))
-    rows = tx.run(query).mappings().all()
+    rows = tx.run(query.where(*_concerning(person))).mappings().all()
     taken = steps_of(tx, [row["id"] for row in rows], person)
     return [explain(tx, row, taken[row["id"]]) for row in rows]
 

@@ -103,6 +103,10 @@ def _oldest_entry_kept(tx: Transaction) -> float:
     return tx.now - tx.settings.audit_days * DAY
 
 
+def _crop_expired(tx: Transaction) -> ColumnElement[bool]:
+    return (schema.sightings.c.crop_until <= tx.now) & schema.sightings.c.crop.is_not(None)
+
+
 def anything_expired(tx: Transaction) -> bool:
     oldest = (
         (schema.sightings.c.stored_at, schema.sightings.c.stored_at, sightings.expiry(tx)),
@@ -110,7 +114,7 @@ def anything_expired(tx: Transaction) -> bool:
         (events.c.stored_at, events.c.id, _oldest_event_kept(tx)),
         (audit.c.stored_at, audit.c.id, _oldest_entry_kept(tx)),
     )
-    if tx.run(select(exists().where(schema.sightings.c.crop_until <= tx.now))).scalar():
+    if tx.run(select(exists().where(_crop_expired(tx)))).scalar():
         return True
     for column, order, limit in oldest:
         stored_at = tx.run(select(column).order_by(order).limit(1)).scalar()
@@ -123,7 +127,7 @@ def expire(tx: Transaction) -> None:
     table = schema.sightings
     tx.run(delete(table).where(table.c.stored_at < sightings.expiry(tx)))
     tx.run(delete(events).where(events.c.stored_at < _oldest_event_kept(tx)))
-    tx.run(update(table).where(table.c.crop_until <= tx.now).values(crop=None, crop_until=None))
+    tx.run(update(table).where(_crop_expired(tx)).values(crop=None))
     tx.run(delete(audit).where(audit.c.stored_at < _oldest_entry_kept(tx)))
     trim_history(tx)
     # Something expires every minute at a busy site, and rewriting the file makes writers wait.

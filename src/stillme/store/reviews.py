@@ -40,7 +40,8 @@ def hold(tx: Transaction, steps: Sequence[Step], usefulness: Sequence[float]) ->
         {"sighting": s.sighting, "held_id": s.person, "held_reason": s.reason, "usefulness": use}
         for s, use in zip(steps, usefulness, strict=True)
     ]
-    tx.run_each(_CHANGE, rows)
+    # Whoever reviews it needs its picture, even if the source keeps strangers' only briefly.
+    tx.run_each(_CHANGE, [row | {"crop_until": None} for row in rows])
 
 
 def held(tx: Transaction, ids: Sequence[int]) -> list[int]:

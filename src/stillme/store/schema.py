@@ -194,7 +194,7 @@ sightings = Table(
     _sealed("vector"),
     _sealed("crop", nullable=True),
     Column("coherence", Double),  # the length of a visit's mean; null if stored before 0003
-    Column("crop_until", Double),  # for a stranger's picture that its source keeps for a while
+    Column("crop_until", Double),  # when a stranger's picture goes, or went
     Column("live", Boolean),
     Column("refusal", Text),
     _partial("ix_sightings_crop_until", "crop_until", "crop_until IS NOT NULL"),

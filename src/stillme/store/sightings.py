@@ -56,7 +56,9 @@ class Buffer(Columns):
     subjects: Integers
     accepted: Mask  # and not overruled since
     reviewed: Mask
+    rejected: Mask
     learnable: Mask
+    withheld: Mask  # it had a picture, which was not kept because it seemed to show a stranger
 
 
 def expiry(tx: Transaction) -> float:
@@ -75,12 +77,12 @@ def has_crop(tx: Transaction) -> ColumnElement[bool]:
 
 
 def add(tx: Transaction, rows: list[dict[str, Any]]) -> range:
-    """Each row has a normalised `vector`, a plain `crop`, and `crop_seconds` to keep that for."""
+    """Each row has a normalised `vector`, a plain `crop`, and `crop_seconds`: None, or a limit."""
     ids, now = tx.new_ids("sighting", len(rows)), tx.now
     for sighting, row in zip(ids, rows, strict=True):
         row.update(id=sighting, stored_at=now, vector=tx.codec.pack(row["vector"]))
         row["crop"] = row["crop"] and tx.codec.seal(row["crop"])
-        row["crop_until"] = (seconds := row.pop("crop_seconds")) and now + seconds
+        row["crop_until"] = None if (seconds := row.pop("crop_seconds")) is None else now + seconds
     tx.run_each(_ADD, rows)
     return ids
 
@@ -99,6 +101,8 @@ def buffer(tx: Transaction, *, vouched_only: bool = False, whole: bool = False) 
             for link in sightings.c["claimed_id", "vouched_id", "held_id"]
         ),
         SUBJECT,
+        func.coalesce(sightings.c.crop_until, np.inf) <= tx.now,
+        sightings.c.rejected.is_(True),
     )
     if vouched_only:
         query = query.where(_VOUCHED)
@@ -106,9 +110,9 @@ def buffer(tx: Transaction, *, vouched_only: bool = False, whole: bool = False) 
         query = query.where(_PASSED_LIVENESS)
     stored = tx.run(query.where(_current(tx)).order_by(sightings.c.id)).all()
     rows, vectors = damage.sound_rows(tx, "sighting", stored)
-    _, ids, sources, *others = zip(*rows, strict=True) if rows else [()] * 15
+    _, ids, sources, *others = zip(*rows, strict=True) if rows else [()] * 17
     lengths, quality, times, coherence, accepted, reviewed, learnable = np.array(others[:7], float)
-    nearest, claimed, vouched, held, subjects = np.array(others[7:], np.int64)
+    nearest, claimed, vouched, held, subjects, withheld, rejected = np.array(others[7:], np.int64)
     return Buffer(
         ids=np.array(ids, np.int64),
         vectors=vectors,
@@ -124,15 +128,19 @@ def buffer(tx: Transaction, *, vouched_only: bool = False, whole: bool = False) 
         subjects=subjects,
         accepted=accepted > 0,
         reviewed=reviewed > 0,
+        rejected=rejected > 0,
         learnable=learnable > 0,
+        withheld=withheld > 0,
     )
 
 
 def decisions(tx: Transaction, source: str | None) -> Sequence[Any]:
-    """Rows of time, whether it was accepted, and whether it would have been without learning."""
+    """Rows of id, time, whether it was accepted, and whether it would be without learning."""
     columns = sightings.c
     query = select(
-        columns.seen_at, columns.score > columns.threshold, columns.accepted_without_learning
+        *columns["id", "seen_at"],
+        columns.score > columns.threshold,
+        columns.accepted_without_learning,
     )
     if source is not None:
         query = query.where(columns.source == source)
@@ -218,8 +226,9 @@ def pictured(tx: Transaction, person: int, limit: int) -> Sequence[int]:
 
 
 def remove_crops(tx: Transaction, *, strangers_only: bool = False) -> None:
-    strangers = (SUBJECT == NOBODY, sightings.c.held_id.is_(None)) if strangers_only else ()
-    tx.run(update(sightings).where(*strangers).values(crop=None, crop_until=None))
+    strangers = (SUBJECT == NOBODY, sightings.c.held_id.is_(None), sightings.c.crop.is_not(None))
+    chosen, until = (strangers, tx.now) if strangers_only else ((), None)
+    tx.run(update(sightings).where(*chosen).values(crop=None, crop_until=until))
 
 
 def shorten_crops(tx: Transaction, source: str, seconds: float) -> None:

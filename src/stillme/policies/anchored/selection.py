@@ -88,7 +88,7 @@ def select(found: Attribution, cap: int, trend: float) -> Proposal:
 
 def _lesson(found: Attribution, visit: int, person: int, template: bool) -> Learn:
     row, alike, support = int(found.rows[visit]), found.sizes[found.group[visit]], None
-    reason = "a clear match" if alike == 1 else f"one of {alike} alike sightings that clearly match"
+    reason = "a clear match" if alike == 1 else f"one of {alike} alike visits that clearly match"
     if (leans_on := found.leans_on[visit]) != NOBODY:
         support = int(found.face_rows[leans_on])
         reason = f"it leans on confirmed face {found.faces.ids[leans_on]}, and goes with it"
