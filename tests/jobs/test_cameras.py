@@ -92,17 +92,15 @@ def test_one_server_watches_and_another_takes_over(home, tmp_path):
 
 
 def test_a_server_that_died_is_replaced_when_its_lease_runs_out(home, monkeypatch):
-    with Camera(clip(1.5, walking(ADA))) as door, running(home) as cameras:
-        with monkeypatch.context() as past:
-            past.setattr(cameras, "_look", lambda: None)
-            time.sleep(0.1)
-            home.set_source("door", url=url(door))
-            assert home.lease_source("door", "the dead server")
-        time.sleep(0.3)
-        assert home.source("door").watcher == "the dead server"
-        now = time.time
-        monkeypatch.setattr(time, "time", lambda: now() + LEASE_SECONDS)
-        assert wait_until(lambda: seen(home), "an event") == [("door", "Ada")]
+    with Camera(clip(1.5, walking(ADA))) as door:
+        home.set_source("door", url=url(door))
+        assert home.lease_source("door", "the dead server")
+        with running(home):
+            time.sleep(0.3)
+            assert home.source("door").watcher == "the dead server"
+            now = time.time
+            monkeypatch.setattr(time, "time", lambda: now() + LEASE_SECONDS)
+            assert wait_until(lambda: seen(home), "an event") == [("door", "Ada")]
 
 
 def test_a_camera_goes_on_while_the_database_is_away(home, monkeypatch):

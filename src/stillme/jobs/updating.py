@@ -1,10 +1,10 @@
 """The thread that keeps the gallery up to date, so that no cron job is needed."""
 
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from stillme.background import Periodic
 from stillme.gallery import Gallery
 from stillme.records import Update
 
@@ -33,15 +33,14 @@ class Updater:
         self._on_update, self._on_failure = on_update, on_failure
         self._due: float | None = None
         self._rested_at = self._next_sweep = 0.0
-        self._stopping = threading.Event()
-        self._thread = threading.Thread(target=self._loop, name="stillme-updater", daemon=True)
+        interval = min(every or _LOOK_EVERY, _LOOK_EVERY)
+        self._periodic = Periodic("stillme-updater", self._step, interval, pause_first=True)
 
     def start(self) -> None:
-        self._thread.start()
+        self._periodic.start()
 
     def stop(self) -> None:
-        self._stopping.set()
-        self._thread.join()
+        self._periodic.stop()
 
     def catch_up(self) -> None:
         """After `stop`: one last update, if any sighting is waiting."""
@@ -56,12 +55,11 @@ class Updater:
         except Exception as error:  # the sightings are kept, and the database may be back soon
             self._on_failure(error)
 
-    def _loop(self) -> None:
-        while not self._stopping.wait(min(self._every or _LOOK_EVERY, _LOOK_EVERY)):
-            with self._reporting_failure():
-                self._sweep_if_due()
-                if self._update_is_due():
-                    self._update()
+    def _step(self) -> None:
+        with self._reporting_failure():
+            self._sweep_if_due()
+            if self._update_is_due():
+                self._update()
 
     def _sweep_if_due(self) -> None:
         if time.monotonic() >= self._next_sweep:

@@ -10,6 +10,7 @@ import time
 from contextlib import closing, suppress
 from typing import Protocol
 
+from stillme.background import Backoff, log_failure
 from stillme.errors import NotFoundError, StillmeError
 from stillme.gallery import Gallery
 from stillme.notify.mqtt import Mqtt
@@ -44,7 +45,8 @@ class Courier(threading.Thread):
         self.receiver, self.woken = receiver, threading.Event()
         self._gallery, self._holder, self._mqtt_url = gallery, holder, mqtt_url
         self._cursor, self._failing = receiver.cursor, receiver.failure is not None
-        self._retry_in, self._dismissed, self._changed = _FIRST_RETRY, False, False
+        self._backoff = Backoff(_FIRST_RETRY, _LONGEST_RETRY)
+        self._dismissed = self._changed = False
 
     def dismiss(self, *, changed: bool = False) -> None:
         self._changed, self._dismissed = changed, True
@@ -63,8 +65,7 @@ class Courier(threading.Thread):
             except Exception as error:
                 if not self._dismissed:
                     self._record(error)
-                    self._wait(self._retry_in)
-                    self._retry_in = min(2 * self._retry_in, _LONGEST_RETRY)
+                    self._wait(self._backoff.take())
 
     def _open(self) -> Channel:
         if self.receiver.kind == "mqtt":
@@ -89,7 +90,8 @@ class Courier(threading.Thread):
                 self._cursor = event.id
         finally:
             if delivered:
-                self._failing, self._retry_in = False, _FIRST_RETRY
+                self._failing = False
+                self._backoff.reset()
             if (delivered or self._cursor != start) and not self._gallery.advance_receiver(
                 self.receiver.name, self._holder, self._cursor, delivered=delivered
             ):
@@ -104,7 +106,7 @@ class Courier(threading.Thread):
 
     def _record(self, error: Exception) -> None:
         if not self._failing or not isinstance(error, StillmeError):
-            log_failure(f"sending to {self.receiver.name} failed, and will be retried", error)
+            log_failure(log, f"sending to {self.receiver.name} failed, and will be retried", error)
         self._failing = True
         told = str(error) if isinstance(error, StillmeError) else "the server's log says why"
         with suppress(StillmeError):
@@ -114,7 +116,3 @@ class Courier(threading.Thread):
         if not self._dismissed:
             self.woken.wait(seconds)
         self.woken.clear()
-
-
-def log_failure(what: str, error: Exception) -> None:
-    log.error("%s: %s", what, error, exc_info=not isinstance(error, StillmeError))

@@ -1,16 +1,16 @@
 """Keeping a courier running for each receiver. Of several servers, the lease's holder does."""
 
-import threading
 import time
 import uuid
 from contextlib import closing, suppress
 from dataclasses import asdict
 from typing import Any
 
+from stillme.background import Periodic, logging_failures
 from stillme.errors import ConflictError, InputError, StillmeError
 from stillme.gallery import Gallery
 from stillme.notify.broker import Address, Connection, trusting
-from stillme.notify.courier import Courier, log_failure
+from stillme.notify.courier import Courier, log
 from stillme.notify.messages import encoded, message, trial_event
 from stillme.notify.mqtt import BROKER, Options, address_of, find_broker
 from stillme.notify.topics import Topics
@@ -26,8 +26,8 @@ class Notifier:
     def __init__(self, gallery: Gallery, mqtt_url: str | None = None) -> None:
         self._gallery, self.mqtt_url, self._holder = gallery, mqtt_url, uuid.uuid4().hex
         self._couriers: dict[str, Courier] = {}
-        self._stopping, self._woken = threading.Event(), threading.Event()
-        self._thread = threading.Thread(target=self._loop, name="stillme-notifier", daemon=True)
+        step = logging_failures(self._look, log, "the receivers cannot be read")
+        self._periodic = Periodic("stillme-notifier", step, _LOOK_EVERY)
         self._renew_at = 0.0
         if mqtt_url:
             Address.parse(mqtt_url)
@@ -62,18 +62,16 @@ class Notifier:
         self.wake()
 
     def start(self) -> None:
-        self._thread.start()
+        self._periodic.start()
 
     def wake(self) -> None:
         """Look at the receivers now, and try again those that wait to."""
-        self._woken.set()
+        self._periodic.wake()
         for courier in [*self._couriers.values()]:
             courier.woken.set()
 
     def stop(self) -> None:
-        self._stopping.set()
-        self._woken.set()
-        self._thread.join()
+        self._periodic.stop()
         deadline = time.monotonic() + _FINISH_WITHIN
         for courier in self._couriers.values():
             courier.dismiss()
@@ -85,15 +83,6 @@ class Notifier:
     def _require_no_own_url(self) -> None:
         if self.mqtt_url:
             raise ConflictError("this server's broker is set by STILLME_MQTT_URL")
-
-    def _loop(self) -> None:
-        while not self._stopping.is_set():
-            self._woken.clear()
-            try:
-                self._look()
-            except Exception as error:  # the database may be back by the next look
-                log_failure("the receivers cannot be read", error)
-            self._woken.wait(_LOOK_EVERY)
 
     def _look(self) -> None:
         wanted = {

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Protocol
 
-from stillme.errors import StillmeError
+from stillme.background import log_failure
 from stillme.gallery import Gallery
 from stillme.jobs.updating import Updater
 from stillme.records import Update
@@ -40,6 +40,6 @@ def measured_updater(gallery: Gallery, every: float, metrics: Metrics) -> Update
 
     def failed(error: Exception) -> None:
         metrics.updates.labels("failed").inc()
-        log.error("background work failed: %s", error, exc_info=not isinstance(error, StillmeError))
+        log_failure(log, "background work failed", error)
 
     return Updater(gallery, every, on_update=done, on_failure=failed)

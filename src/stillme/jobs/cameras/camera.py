@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 
+from stillme.background import Backoff
 from stillme.errors import StillmeError
 from stillme.gallery import Gallery
 from stillme.jobs.video import SourceState, VideoSource, Watcher, certificates
@@ -20,7 +21,7 @@ class Camera:
     def __init__(self, gallery: Gallery, source: Source) -> None:
         self.source, self._gallery = source, gallery
         self.state = CameraState(connected=False)
-        self._pause = _FIRST_PAUSE
+        self._backoff = Backoff(_FIRST_PAUSE, _LONGEST_PAUSE)
         self._stopping, self._deadline = threading.Event(), 0.0
         self._thread = threading.Thread(target=self._run, name="stillme-camera", daemon=True)
 
@@ -44,8 +45,7 @@ class Camera:
                 self._fail(f"unexpected {type(error).__name__}" if unexpected else str(error))
                 if unexpected:
                     log.exception("%s failed", self.source.name)
-            self._stopping.wait(self._pause)
-            self._pause = min(2 * self._pause, _LONGEST_PAUSE)
+            self._stopping.wait(self._backoff.take())
 
     def _watch(self) -> None:
         name = self.source.name
@@ -69,7 +69,7 @@ class Camera:
 
     def _note(self, state: SourceState) -> None:
         if state.connected:
-            self._pause = _FIRST_PAUSE
+            self._backoff.reset()
         error = None if state.connected else state.last_error or self.state.error
         self.state = CameraState(state.connected, state.last_frame or self.state.last_frame, error)
 

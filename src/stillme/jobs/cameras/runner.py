@@ -2,12 +2,12 @@
 
 import os
 import socket
-import threading
 import time
 from contextlib import suppress
 from math import inf
 from uuid import uuid4
 
+from stillme.background import Periodic, logging_failures
 from stillme.errors import StillmeError
 from stillme.gallery import Gallery
 from stillme.jobs.cameras.camera import Camera, log
@@ -29,21 +29,19 @@ class CameraRunner:
         self.holder = f"{socket.gethostname()[:40]}:{os.getpid()}:{uuid4().hex[:6]}"
         self._cameras: dict[str, Camera] = {}
         self._renewed: dict[str, tuple[float, CameraState]] = {}
-        self._stopping, self._woken = threading.Event(), threading.Event()
-        self._thread = threading.Thread(target=self._loop, name="stillme-cameras", daemon=True)
+        step = logging_failures(self._look, log, "cannot manage the cameras")
+        self._periodic = Periodic("stillme-cameras", step, _LOOK_EVERY)
 
     def start(self) -> None:
-        self._thread.start()
+        self._periodic.start()
 
     def wake(self) -> None:
-        """Look at the sources now."""
-        self._woken.set()
+        """Read the sources again now."""
+        self._periodic.wake()
 
     def stop(self) -> None:
-        """Decides the open tracks, and frees the cameras for another server at once."""
-        self._stopping.set()
-        self.wake()
-        self._thread.join()
+        """Decides the open tracks, and releases the leases for another server."""
+        self._periodic.stop()
         for camera in self._cameras.values():
             camera.stop(finish=True)
         for camera in self._cameras.values():
@@ -51,20 +49,6 @@ class CameraRunner:
         with suppress(StillmeError):  # the leases run out by themselves
             for name in self._cameras:
                 self._gallery.release_source(name, self.holder)
-
-    def _loop(self) -> None:
-        last_failure = None
-        while not self._stopping.is_set():
-            try:
-                self._look()
-                last_failure = None
-            except Exception as error:
-                if last_failure != str(error):
-                    unexpected = not isinstance(error, StillmeError)
-                    log.error("cannot look after the cameras: %s", error, exc_info=unexpected)
-                last_failure = str(error)
-            self._woken.wait(_LOOK_EVERY)
-            self._woken.clear()
 
     def _look(self) -> None:
         wanted = {s.name: s for s in self._gallery.sources() if s.url and s.enabled}
@@ -79,10 +63,8 @@ class CameraRunner:
     def _renew(self, camera: Camera) -> bool:
         name, state, now = camera.source.name, camera.state, time.monotonic()
         at, told = self._renewed.get(name, (-inf, state))
-        if now - at < _RENEW_EVERY and (told.connected, told.error) == (
-            state.connected,
-            state.error,
-        ):
+        unchanged = (told.connected, told.error) == (state.connected, state.error)
+        if unchanged and now - at < _RENEW_EVERY:
             return True
         held = self._gallery.lease_source(name, self.holder, state)
         self._renewed[name] = now, state

@@ -79,6 +79,11 @@ class FrameMaker:
         return Frame(video, luma, aspect, offset, at, due)
 
 
+def frame_interval(stream: av.VideoStream) -> float:
+    """In seconds."""
+    return 1 / float(stream.guessed_rate or 25)
+
+
 def is_combed(luma: Grey) -> bool:
     """Whether somewhere a line is more like the next but one than like the next.
 

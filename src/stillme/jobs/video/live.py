@@ -10,7 +10,7 @@ from math import inf
 import av
 from av.container import InputContainer
 
-from stillme.jobs.video.frames import Frame, FrameMaker
+from stillme.jobs.video.frames import Frame, FrameMaker, frame_interval
 
 _MOST_LAG = 1.0  # seconds
 _WAITED = 0.005  # a read that took this long found nothing queued
@@ -57,7 +57,7 @@ class Live:
         A frame is due when a player would show it. What an earlier connection gave is left out.
         """
         stream, played = container.streams.video[0], set(self._played)
-        make, step = FrameMaker(stream), 1 / float(stream.guessed_rate or 25)
+        make, step = FrameMaker(stream), frame_interval(stream)
         self._offset = max(self._offset, time.monotonic() - self._began)
         stamp, due, epoch = None, -inf, inf
         for packet, waited in _packets(container, _WAITED_FOR_SEGMENT):

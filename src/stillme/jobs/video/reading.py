@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 import av
 from av.container import InputContainer
 
+from stillme.background import Backoff
 from stillme.errors import InputError
 from stillme.jobs.video import certificates
 from stillme.jobs.video.frames import Frame
@@ -46,7 +47,7 @@ class Reader:
         self._stop, self._notify = stop, notify
         self._live = Live()
         self._segmented = source.kind == "stream" and ".m3u8" in source.address.lower()
-        self._pause = _FIRST_PAUSE
+        self._backoff = Backoff(_FIRST_PAUSE, _LONGEST_PAUSE)
 
     def __iter__(self) -> Generator[Frame | None, None, None]:
         """Every frame until the end or `stop`. None marks a break in a live source."""
@@ -64,11 +65,10 @@ class Reader:
                 state.connected = False
             if not self._state.live or self._stop.is_set():
                 return
-            state.last_error = cause
-            self._notify(f"{name}: {cause}; connecting again in {self._pause:g} s")
+            state.last_error, pause = cause, self._backoff.take()
+            self._notify(f"{name}: {cause}; connecting again in {pause:g} s")
             yield None
-            self._stop.wait(self._pause)
-            self._pause = min(2 * self._pause, _LONGEST_PAUSE)
+            self._stop.wait(pause)
 
     def _open(self) -> InputContainer:
         source = self._source
@@ -122,8 +122,7 @@ class Reader:
         for frame in frames:
             if self._stop.is_set():
                 return
-            if self._pause > _FIRST_PAUSE:
-                self._pause = _FIRST_PAUSE
+            if self._backoff.reset():
                 self._notify(f"{self._source.name}: connected")
             state.connected, state.last_frame = True, datetime.now(UTC)
             state.frames += 1

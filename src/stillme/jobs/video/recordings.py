@@ -7,7 +7,7 @@ from contextlib import suppress
 import av
 from av.container import InputContainer
 
-from stillme.jobs.video.frames import Frame, FrameMaker
+from stillme.jobs.video.frames import Frame, FrameMaker, frame_interval
 
 # These state their length. For the others FFmpeg estimates it from what is there.
 _STATING_LENGTH = {"mov", "matroska", "avi", "flv", "asf", "hls"}
@@ -45,7 +45,7 @@ class Recording:
         self._container, self._stream = container, container.streams.video[0]
         # By default it has just ended, so that no sighting lies in the future.
         self._start = time.time() - self._duration if start is None else start
-        self._step = 1 / float(self._stream.guessed_rate or 25)
+        self._step = frame_interval(self._stream)
         self._reached = 0.0  # by any stream, since the sound may outlast the picture
         self._broken = False  # since the last frame
         self._damaged = Spans()

@@ -6,7 +6,7 @@ somebody whose face was lost a moment ago.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -33,23 +33,19 @@ class _Track:
     frames: int = 1
     velocity: complex = 0j
     previous: Face | None = None
-    _place: complex = field(init=False)
-
-    def __post_init__(self) -> None:
-        self._place = complex(*self.last.found.centre.tolist())
 
     def distance(self, view: View) -> float:
         """From where the face was, or was heading, in face sizes. A change of size counts too."""
-        place, sizes = complex(*view.found.centre.tolist()), (view.found.size, self.last.found.size)
-        ahead = self._place + self.velocity * (view.offset - self.last.offset)
-        gap = min(abs(place - ahead), 1.5 * abs(place - self._place))
+        place, before = view.place, self.last.place
+        sizes = view.found.size, self.last.found.size
+        ahead = before + self.velocity * (view.offset - self.last.offset)
+        gap = min(abs(place - ahead), 1.5 * abs(place - before))
         return (gap + 2 * abs(sizes[0] - sizes[1])) / max(sizes)
 
     def extend(self, view: View) -> None:
-        place = complex(*view.found.centre.tolist())
-        speed = (place - self._place) / max(view.offset - self.last.offset, 0.02)
+        speed = (view.place - self.last.place) / max(view.offset - self.last.offset, 0.02)
         self.velocity = speed if self.frames == 1 else (self.velocity + speed) / 2
-        self.last, self._place, self.frames = view, place, self.frames + 1
+        self.last, self.frames = view, self.frames + 1
         if self.candidate is None or view.merit > self.candidate.merit:
             self.candidate = view
 

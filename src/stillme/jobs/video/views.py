@@ -1,6 +1,7 @@
 """One face in one frame, and how good a view of it that is."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from stillme.records import Face
 from stillme.vision.crops import Cutout
@@ -15,6 +16,11 @@ class View:
     offset: float
     at: float
     merit: float
+
+    @cached_property
+    def place(self) -> complex:
+        """The centre of the face, as x + iy."""
+        return complex(*self.found.centre.tolist())
 
     @classmethod
     def of(cls, cutout: Cutout, found: Detection, offset: float, at: float) -> "View":
