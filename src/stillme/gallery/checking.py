@@ -47,7 +47,7 @@ class Checking:
         if any(damage.part == "database" for damage in found):
             raise DamageError(
                 "the database itself is damaged, which cannot be repaired: restore a backup into "
-                "a new gallery, with `stillme restore BACKUP --gallery NEW --replacing THIS_ONE`"
+                "a new gallery, and name this one as the gallery that it replaces"
             )
         with self._db.write() as tx:
             setup = self._cache.setup(tx)

@@ -53,7 +53,7 @@ class Restoring:
                 lost = restoring.replace(tx, backup, akin=akin)
             except DamageError:
                 raise DamageError(
-                    f"{path} is damaged: run `stillme check --repair` on a copy of it"
+                    f"{path} is damaged: repair a copy of it, and restore that"
                 ) from None
             erasures.remove_living(tx)
             taken_at = moment_or_none(backup.header.backup_at)
