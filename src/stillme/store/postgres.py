@@ -58,6 +58,7 @@ class Postgres:
             raise StorageError("the postgresql:// URL is not well formed") from None
         except ImportError:
             raise StorageError("PostgreSQL needs stillme's `postgres` extra") from None
+        schema.prepare_for_postgres()
 
     def turn(self, *, write: bool) -> AbstractContextManager[Any]:
         return nullcontext()

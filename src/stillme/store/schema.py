@@ -57,7 +57,14 @@ def _owner(target: str) -> ForeignKey:
 
 
 def _partial(name: str, column: str, condition: str) -> Index:
-    return Index(name, column, sqlite_where=text(condition), postgresql_where=text(condition))
+    return Index(name, column, sqlite_where=text(condition))
+
+
+def prepare_for_postgres() -> None:
+    """Apart from `_partial`, as naming the dialect imports it, which would slow every command."""
+    for table in metadata.tables.values():
+        for index in table.indexes:
+            index.dialect_options["postgresql"]["where"] = index.dialect_options["sqlite"]["where"]
 
 
 def _review_columns() -> list[Column[Any]]:
