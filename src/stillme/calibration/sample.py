@@ -49,7 +49,7 @@ class Sample:
         rows = rows[one_per_visit(seen.take(rows), centre)]
 
         visits, spread = seen.take(rows), space.spread("")
-        whitened = space.probes(visits.vectors).whitened
+        whitened = space.whiten(visits.vectors)
         levels = (spread.centre + each * spread.width for each in (SAME_IDENTITY, SAME_VISITOR))
         cluster, visitor = group(whitened, *levels)
         identity = np.where(possibly[rows], nearest[rows], people + visitor)

@@ -17,6 +17,7 @@ def tried(calibration: Calibration, faces: Holdings, sample: Sample, rate: float
     """Revert each source at which the core names clearly more visits, until it no longer does.
 
     Both are held to the same false accept rate, so a threshold that rose for good reason stays.
+    Legibility would lower both scores of a visit alike, and is left out.
     """
     from scipy.special import bdtrc
 

@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 from stillme.errors import InputError, ModelError, StillmeError
 from stillme.evaluation.cache import Known, cache_file, recall, remember, stamp
 from stillme.evaluation.results import ModelReading, Unusable
-from stillme.matching.anchored import cautions_of
-from stillme.matching.protocol import Matcher
+from stillme.matching.protocol import Legibility
 from stillme.matching.vectors import unit
 from stillme.records import Face, Floats, ImpostorTable, Integers
 from stillme.vision import ModelSpec, grey_face
@@ -38,8 +37,8 @@ class FaceSet:
 
     sample: Integers  # its row in the dataset
 
-    def cautions(self, matcher: Matcher, rows: Integers) -> Floats:
-        return cautions_of(matcher, self.quality[rows], self.lengths[rows])
+    def legibility(self, rows: Integers) -> Legibility:
+        return Legibility(self.quality[rows], self.lengths[rows])
 
 
 @dataclass(frozen=True)

@@ -112,9 +112,7 @@ class Simulation:
                 matcher.threshold(self.rate, source, identify=kind).value for kind in (False, True)
             ]
             vectors, started = self.gallery.pool.vectors[probes[seen]], process_time()
-            scores[seen] = matcher.scores(vectors, source) * self.faces.cautions(
-                matcher, probes[seen]
-            )
+            scores[seen] = matcher.scores(vectors, source, self.faces.legibility(probes[seen]))
             seconds += process_time() - started
         if not np.isfinite(scores).all():
             raise PolicyError(f"{self.gallery.policy.name} gave a score that is not finite")

@@ -177,7 +177,7 @@ def _vetoed(
     zeroed = scores == 0
     if not (zeroed[verdict.person] if request.name else zeroed.any()):
         return False
-    (plain,) = view.matcher.scores(probe.vector[None], request.source)
+    (plain,) = view.matcher.scores(probe.vector[None], request.source, probes.legibility([probe]))
     person = verdict.person if request.name else int(plain.argmax())
     return bool(zeroed[person] and plain[person] > threshold)
 

@@ -11,7 +11,7 @@ from stillme.gallery.setup import Setup
 from stillme.matching.calibration import Calibration
 from stillme.matching.levels import CosineLevels
 from stillme.matching.profiles import ProfileTable
-from stillme.matching.protocol import NOBODY, Matcher
+from stillme.matching.protocol import NOBODY, Legibility, Matcher
 from stillme.matching.rejections import veto_rejected
 from stillme.records import Floats, Integers, SourceRules, Threshold
 from stillme.records.text import name_key
@@ -74,8 +74,8 @@ class GalleryView:
         usual = _USUAL_RULES[bool(from_camera) or stored.is_camera]
         return replace(stored.rules, liveness=stored.rules.liveness or usual.liveness)
 
-    def scores(self, probes: Floats, source: str) -> Floats:
-        scores = self.matcher.scores(probes, source)
+    def scores(self, probes: Floats, source: str, legibility: Legibility | None = None) -> Floats:
+        scores = self.matcher.scores(probes, source, legibility)
         if self.rejected is not None:
             rows = self.table.rows(self.rejected.people)
             known = rows != NOBODY

@@ -7,8 +7,7 @@ import numpy as np
 from stillme.gallery.index import GalleryView
 from stillme.gallery.samples import normalised
 from stillme.matching import visits
-from stillme.matching.anchored import cautions_of
-from stillme.matching.protocol import NOBODY, Matcher
+from stillme.matching.protocol import NOBODY, Legibility
 from stillme.records import Face, Floats
 
 
@@ -25,15 +24,12 @@ class Probe(NamedTuple):
         return self.lowest is None
 
 
-def cautions_for(matcher: Matcher, probes: list[Probe]) -> Floats:
-    return cautions_of(
-        matcher, *np.array([(p.face.quality, p.length) for p in probes], np.float32).T
-    )
+def legibility(probes: list[Probe]) -> Legibility:
+    return Legibility(*np.array([(p.face.quality, p.length) for p in probes], np.float32).T)
 
 
 def scores(view: GalleryView, probes: list[Probe], source: str) -> Floats:
-    found = view.scores(np.stack([probe.vector for probe in probes]), source)
-    found *= cautions_for(view.matcher, probes)
+    found = view.scores(np.stack([probe.vector for probe in probes]), source, legibility(probes))
     for row, probe in enumerate(probes):
         if probe.lowest is not None:
             np.minimum(found[row], probe.lowest, out=found[row])

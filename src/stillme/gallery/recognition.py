@@ -188,9 +188,7 @@ def _compare_without_learning(
             if enrolled := view.without_learning(
                 tx, sighting["claimed_id"] or sighting["nearest_id"]
             ):
-                score = (
-                    enrolled.scores(probe.vector[None]) * probes.cautions_for(enrolled, [probe])
-                ).item()
+                score = enrolled.scores(probe.vector[None], "", probes.legibility([probe])).item()
                 threshold = threshold if view.calibration.fixed else enrolled.threshold(rate).value
             sighting["accepted_without_learning"] = score > threshold
 

@@ -20,7 +20,7 @@ from stillme.matching.constants import (
     THIN_EVIDENCE,
 )
 from stillme.matching.cosine import NO_EVIDENCE, means_of, read_strictly
-from stillme.matching.protocol import NOBODY, Holdings, Matcher
+from stillme.matching.protocol import NOBODY, Holdings, Legibility
 from stillme.matching.space import Probes, Space
 from stillme.matching.tails import Spread
 from stillme.matching.vectors import group_sums, ranks_within, unit
@@ -140,7 +140,9 @@ class AnchoredMatcher:
         evidence = self._site.calibration.evidence(source)
         return self._fallback.space if evidence and evidence.reverted else self._site
 
-    def scores(self, probes: Floats, source: str = "") -> Floats:
+    def scores(
+        self, probes: Floats, source: str = "", legibility: Legibility | None = None
+    ) -> Floats:
         if not self._people or not len(probes):
             return np.zeros((len(probes), self._people), np.float32)
         space = self._space(source)
@@ -159,6 +161,8 @@ class AnchoredMatcher:
             bounded = self._bounded(pooled, core, spread)
             scores[:, people] = np.where(checked[:, people], bounded, pooled)
         discount_rivals(scores, spread, self._scorer.rivalry)
+        if legibility is not None:
+            scores *= cautions(self.calibration, *legibility)
         return scores
 
     def _bounded(self, pooled: Floats, core: Floats, spread: Spread) -> Floats:
@@ -195,9 +199,3 @@ class AnchoredMatcher:
             f"{evidence.trust:.0%} from {evidence.visits:,.0f} visits here, the rest from {known}",
             extrapolated=rate * evidence.visits * max(self._people, PRIOR_PEOPLE) < 3,
         )
-
-
-def cautions_of(matcher: Matcher, quality: Floats, lengths: Floats) -> Floats:
-    """What a caller multiplies a matcher's scores by. Other scorers keep plain cosines."""
-    known = matcher.calibration if isinstance(matcher, AnchoredMatcher) else Calibration()
-    return cautions(known, quality, lengths)

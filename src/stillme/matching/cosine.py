@@ -8,7 +8,7 @@ import numpy as np
 
 from stillme.matching.calibration import Calibration
 from stillme.matching.constants import PRIOR_PEOPLE
-from stillme.matching.protocol import Holdings
+from stillme.matching.protocol import Holdings, Legibility
 from stillme.matching.tails import Spread, allowing_for_sample, spread_between, strictest
 from stillme.matching.vectors import group_means, group_starts, lengths_of
 from stillme.records import Floats, Mask, Threshold
@@ -35,7 +35,9 @@ class NearestMatcher:
             return among and allowing_for_sample(among, count), count
         return strictest(known := Spread.of_table(table), among or known), count
 
-    def scores(self, probes: Floats, source: str = "") -> Floats:
+    def scores(
+        self, probes: Floats, source: str = "", legibility: Legibility | None = None
+    ) -> Floats:
         best: Floats = probes @ self._profiles[0].T
         for layer in self._profiles[1:]:
             np.maximum(best, probes @ layer.T, out=best)
@@ -69,7 +71,9 @@ class PooledMatcher(NearestMatcher):
         self._lengths = lengths_of(profiles[0])
         self._stretch = 1 / float(self._lengths.min(initial=1))
 
-    def scores(self, probes: Floats, source: str = "") -> Floats:
+    def scores(
+        self, probes: Floats, source: str = "", legibility: Legibility | None = None
+    ) -> Floats:
         cosines: Floats = super().scores(probes) / self._lengths
         return cosines
 

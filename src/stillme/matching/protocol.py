@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from typing import TYPE_CHECKING, Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -82,13 +82,23 @@ class Sightings(Columns):
         return probes
 
 
+class Legibility(NamedTuple):
+    """How well the model could read each probe's face."""
+
+    quality: Floats
+    lengths: Floats  # of the vectors, before normalising
+
+
 class Matcher(Protocol):
     """Scores and thresholds for one gallery at one moment. Safe to share between threads."""
 
-    def scores(self, probes: Floats, source: str = "") -> Floats:
+    def scores(
+        self, probes: Floats, source: str = "", legibility: Legibility | None = None
+    ) -> Floats:
         """Probes × people; higher is more alike. Rows do not affect each other.
 
-        A probe is a normalised face, or the mean of a visit's.
+        A probe is a normalised face, or the mean of a visit's. A decision passes `legibility`,
+        for which a scorer may lower the scores.
         """
 
     def threshold(self, rate: float, source: str = "", *, identify: bool = False) -> Threshold:

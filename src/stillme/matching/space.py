@@ -107,9 +107,13 @@ class Space:
         widths: Floats = ((scores.T - centre) / width).T
         return widths
 
+    def whiten(self, faces: Floats) -> Floats:
+        """Normalised, so that products are cosines."""
+        return unit(self.whitening.apply(faces))
+
     def probes(self, faces: Floats) -> Probes:
         """A visit's mean is the shorter the more its frames differ, and then scores less."""
-        whitened, scale = unit(self.whitening.apply(faces)), lengths_of(faces)
+        whitened, scale = self.whiten(faces), lengths_of(faces)
         # Without conditions, scores are not centred, and normalising a mean would lift strangers.
         if self._conditions:
             scale = np.maximum(scale, VISIT_CAUTION)

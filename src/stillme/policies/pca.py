@@ -3,7 +3,7 @@
 import numpy as np
 
 from stillme.matching.calibration import Calibration
-from stillme.matching.protocol import NOBODY, Holdings
+from stillme.matching.protocol import NOBODY, Holdings, Legibility
 from stillme.matching.scorers import NearestScorer
 from stillme.matching.vectors import group_starts, group_sums
 from stillme.policies.classification import PAPERS_FAR, Labels, new_rows, update_threshold
@@ -24,7 +24,9 @@ class Eigenspace:
         self.means = group_sums(points, person, len(sizes)) / sizes[:, None]
         self.impostors = self._closeness(points)[person[:, None] != np.arange(len(sizes))]
 
-    def scores(self, probes: Floats, source: str = "") -> Floats:
+    def scores(
+        self, probes: Floats, source: str = "", legibility: Legibility | None = None
+    ) -> Floats:
         return self._closeness((probes - self.centre) @ self.axes)
 
     def threshold(self, rate: float, source: str = "", *, identify: bool = False) -> Threshold:

@@ -99,9 +99,7 @@ class SiteTrial:
             rows = np.flatnonzero(sources == source)
             threshold = matcher.threshold(self.settings.false_accept_rate, source, identify=True)
             here = frames[rows]
-            scores = matcher.scores(self.faces.vectors[here], source) * self.faces.cautions(
-                matcher, here
-            )
+            scores = matcher.scores(self.faces.vectors[here], source, self.faces.legibility(here))
             named[rows] = np.where(scores.max(1) > threshold.value, scores.argmax(1), NOBODY)
         return named
 

@@ -91,7 +91,7 @@ class Attribution:
             seen = snapshot.sightings.take(rows[block])
             learned = np.isin(seen.ids, self.faces.sighting)
             distinct = one_per_visit(seen, table.mean if table else spread.centre, learned)
-            whitened = self.space.probes(seen.vectors[distinct]).whitened
+            whitened = self.space.whiten(seen.vectors[distinct])
             places.append(block[distinct])
             labels.append(count + group(whitened, *levels))
             count = int(labels[-1].max()) + 1

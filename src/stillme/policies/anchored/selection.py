@@ -46,9 +46,9 @@ def select(found: Attribution, cap: int, trend: float) -> Proposal:
     sure = found.joined & (found.score > bound + TEMPLATE_MARGIN)
     offered = (sure | leaning) & found.permitted & (found.lead > found.margin)
     doubtful = found.on_probation & ~np.isin(faces.sighting, visits.ids[found.joined | leaning])
-    whitened, pins = space.probes(faces.vectors).whitened, pinned(faces, cap)
+    whitened, pins = space.whiten(faces.vectors), pinned(faces, cap)
     doubtful &= np.isin(faces.person, faces.person[pins])  # nobody is left without a template
-    targets = space.probes(_targets(found, trend)).whitened
+    targets = space.whiten(_targets(found, trend))
 
     weakest = WEAKEST_SHARE * found.strangers**2
     for person, number in enumerate(found.people.tolist()):
