@@ -12,7 +12,8 @@ def main():
     parser.add_argument("--million", action="store_true", help="1,000,000 people too; takes 10 GB")
     given = parser.parse_args()
     sizes = ["1", "1000", "10000", "100000", *["1000000"] * given.million]
-    runs = {name: [given.lfw] for name in ("photos", "importing", "video", "streams", "service")}
+    names = ("photos", "importing", "video", "streams", "service", "features")
+    runs = {name: [given.lfw] for name in names}
     for name, arguments in (runs | {"scale": [given.work, "--people", *sizes]}).items():
         print(f"\n## {name}\n", flush=True)
         # A process each, so that none inherits another's thread pools or memory.
