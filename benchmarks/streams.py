@@ -150,11 +150,14 @@ def main(argv=None):
     parser.add_argument("--only", choices=["idle", "eight"])
     given = parser.parse_args(argv)
     people = [sorted(folder.glob("*.jpg")) for folder in sorted(given.photos.iterdir())]
-    people = [photos for photos in people if len(photos) > 1][:PEOPLE]
+    people = [photos for photos in people if len(photos) > 2][:PEOPLE]
     with tempfile.TemporaryDirectory() as name, Gallery(Path(name) / "gallery.db") as gallery:
         folder = Path(name)
         for number, photos in enumerate(people):  # from another photo than the one in the video
             gallery.enroll(str(number), gallery.faces(head(photos[1]))[0], force=True)
+        for photos in people:  # a site in use: a new one is stricter, and names fewer
+            gallery.identify(head(photos[2]), source="front")
+        gallery.update()
         with MediaServer(folder) as server:
             for scene in (still, clock, leaves):
                 pictures = (scene(p, index) for index, p in enumerate(backgrounds(LOOP)))
