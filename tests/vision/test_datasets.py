@@ -151,7 +151,7 @@ def test_dates_that_can_be_read_one_way(cells, tmp_path):
 def test_an_ambiguous_order_is_not_guessed(cells, cause, tmp_path):
     with pytest.raises(InputError, match=cause):
         with_dates(tmp_path, *cells)
-    assert with_dates(tmp_path, *cells, with_order=False).order is None
+    assert with_dates(tmp_path, *cells, for_evaluation=False).order is None
 
 
 def test_numbers_order_as_numbers(tmp_path):
@@ -195,3 +195,28 @@ def test_an_id_that_numbers_the_photos_splits_nobody(tmp_path):
     (path := tmp_path / "list.csv").write_text("id,path,name\n1,a,Ada\n2,b,Ada\n3,c,Bo\n4,d,Bo")
     dataset = read_dataset(path)
     assert (dataset.names, dataset.details) == (["Ada", "Ada", "Bo", "Bo"], {})
+
+
+def test_groups_and_splits_are_read_as_spreadsheets_write_them(tmp_path):
+    rows = ["path;person; Group ;Split 1;split_2", "a;Ada;Young ;enrol;1", "b;Ada;young;;2"]
+    (file := tmp_path / "list.csv").write_text("\n".join([*rows, "c;Bo;3,0;test", "d;Cy;;1;"]))
+    dataset = read_dataset(file)
+    assert dataset.groups == ["Young", "Young", "3", ""]
+    assert dataset.splits == {"Split 1": ["enrol", "", "test", "1"], "split_2": ["1", "2", "", ""]}
+    assert read_dataset(file, for_evaluation=False).details["Bo"]["Group"] == "3,0"
+
+
+@pytest.mark.parametrize("heading", ["group", "split"])
+def test_a_repeated_group_or_split_column_stops_only_an_evaluation(tmp_path, heading):
+    (file := tmp_path / "list.csv").write_text(f"path,person,{heading},{heading}\na,Ada,1,2")
+    with pytest.raises(InputError, match=heading):
+        read_dataset(file)
+    assert read_dataset(file, for_evaluation=False).names == ["Ada"]
+
+
+@pytest.mark.parametrize(
+    ("group", "read"), [([True, False], ["True", "False"]), ([1.0, np.nan], ["1", ""])]
+)
+def test_an_array_of_groups_may_hold_flags_or_numbers(tmp_path, group, read):
+    np.savez(file := tmp_path / "set.npz", vectors=np.eye(2), person=[1, 2], group=group)
+    assert read_dataset(file).groups == read

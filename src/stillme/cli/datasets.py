@@ -32,7 +32,7 @@ class DatasetImport:
         from stillme.jobs.importing import import_dataset
         from stillme.vision.datasets import read_dataset
 
-        dataset = read_dataset(path, with_order=False)
+        dataset = read_dataset(path, for_evaluation=False)
         with ExitStack() as stack:
             existing = open_if_there(self.gallery, **self.settings)
             settings = self.settings if existing else self._with_model(dataset, Path(path))

@@ -19,10 +19,10 @@ def is_dataset(path: Path) -> bool:
     return path.is_dir() or path.suffix.lower() in _READERS
 
 
-def read_dataset(path: str | os.PathLike[str], *, with_order: bool = True) -> Dataset:
+def read_dataset(path: str | os.PathLike[str], *, for_evaluation: bool = True) -> Dataset:
     """The samples at `path`, of which there is at least one. No photo is decoded.
 
-    Without `with_order`, an order or date column is left unread, so it cannot be at fault.
+    Order, groups and splits are read only `for_evaluation`, so they cannot fail an import.
     """
     if path == "":  # an unset shell variable must not stand for the working folder
         raise InputError(f"the path is empty; name {_KINDS}")
@@ -31,7 +31,7 @@ def read_dataset(path: str | os.PathLike[str], *, with_order: bool = True) -> Da
         if path.is_dir():
             return read_folder(path)
         if read := _READERS.get(path.suffix.lower()):
-            return read(path, with_order)
+            return read(path, for_evaluation)
         path.stat()
     except OSError as error:
         raise InputError(f"cannot read {error.filename or path}: {error.strerror}") from None

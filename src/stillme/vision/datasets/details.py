@@ -1,14 +1,16 @@
-"""What a list's other columns say of its people."""
+"""People's details and ids, from a list's other columns."""
 
 import re
 from collections import Counter, defaultdict
+
+from stillme.vision.datasets.dataset import plain_heading
 
 Cells = dict[str, str]  # one row's, by heading, without the empty ones
 _PERSON_ID = re.compile(r"(person|staff|employee|member|student|badge|user)(id|number|no)")
 
 
 def told_apart(names: list[str], rows: list[Cells]) -> list[str]:
-    """A name that several ids bear gets the id after it, in brackets."""
+    """A name shared by several ids gets the id after it, in brackets."""
     if (heading := _id_heading(names, rows)) is None:
         return names
     ids = [row.get(heading) for row in rows]
@@ -23,7 +25,7 @@ def told_apart(names: list[str], rows: list[Cells]) -> list[str]:
 
 def _id_heading(names: list[str], rows: list[Cells]) -> str | None:
     headings = dict.fromkeys(heading for row in rows for heading in row)
-    words = {re.sub(r"[\W_]", "", heading.casefold()): heading for heading in headings}
+    words = {plain_heading(heading): heading for heading in headings}
     for word in filter(_PERSON_ID.fullmatch, words):
         return words[word]
     if (heading := words.get("id")) is None:

@@ -6,11 +6,19 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 from stillme.errors import InputError, LimitError
-from stillme.vision.datasets.dataset import Dataset, one_spelling
+from stillme.vision.datasets.dataset import (
+    Dataset,
+    group_labels,
+    is_split_heading,
+    one_spelling,
+    plain_heading,
+    without_zero_decimals,
+)
 from stillme.vision.datasets.details import details_by_name, told_apart
 from stillme.vision.datasets.ordering import Cell, read_order
 
@@ -34,7 +42,7 @@ _SPOILED = {
 Row = tuple[int, list[str]]  # with its line number
 
 
-def read_list(path: Path, with_order: bool) -> Dataset:
+def read_list(path: Path, for_evaluation: bool) -> Dataset:
     header, columns, rows = _table(path, _text(path))
     photos, names, sources, cells, others = [], [], [], [], []
     extra = {at: title for at, title in enumerate(header) if title and at not in columns.values()}
@@ -58,11 +66,30 @@ def read_list(path: Path, with_order: bool) -> Dataset:
         others.append({title: row[at] for at, title in extra.items() if at < len(row) and row[at]})
     if not photos:
         raise InputError(f"{path} lists no photos")
-    order, dated = read_order(cells) if with_order else (None, False)
     named = sources if any(sources) else None
     names = told_apart(one_spelling(names), others)
     details = details_by_name(names, others)
-    return Dataset(names, photos, order=order, dated=dated, sources=named, details=details)
+    dataset = Dataset(names, photos, sources=named, details=details)
+    if not for_evaluation:
+        return dataset
+
+    def column(title: str) -> list[str]:
+        return [row.get(title, "") for row in others]
+
+    order, dated = read_order(cells)
+    grouped = [title for title in extra.values() if plain_heading(title) in ("group", "groups")]
+    splits = [*filter(is_split_heading, extra.values())]
+    if len(grouped) > 1:
+        raise InputError(f"{path} has {len(grouped)} group columns: rename all but one")
+    if len(set(splits)) < len(splits):
+        raise InputError(f"{path} repeats a split heading: number them split1, split2, ...")
+    return replace(
+        dataset,
+        order=order,
+        dated=dated,
+        groups=group_labels(column(grouped[0])) if grouped else None,
+        splits={title: column(title) for title in splits},
+    )
 
 
 def _text(path: Path) -> str:
@@ -104,7 +131,7 @@ def _rows(path: Path, text: str, separator: str, *, strict: bool = True) -> Iter
 
 
 def _columns(header: list[str]) -> dict[str, int]:
-    words = [re.sub(r"[\W_]", "", heading.casefold()) for heading in header]
+    words = [*map(plain_heading, header)]
     return {
         role: words.index(heading)
         for role, headings in _HEADINGS.items()
@@ -114,11 +141,11 @@ def _columns(header: list[str]) -> dict[str, int]:
 
 
 def _person(written: str, place: str) -> str:
-    """A spreadsheet's 1001.0 is 1001. What else it does to a name cannot be undone for certain."""
+    """Refuses a name that a spreadsheet has changed beyond repair."""
     for pattern, problem in _SPOILED.items():
         if re.fullmatch(pattern, written, re.IGNORECASE):
             raise InputError(f"{place}: {written!r} is {problem}")
-    return re.sub(r"^(\d+)[.,]00?$", r"\1", written)
+    return without_zero_decimals(written)
 
 
 def _locate(written: str, folder: Path) -> Path:

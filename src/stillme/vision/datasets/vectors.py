@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from stillme.errors import InputError, LimitError
 from stillme.records import Floats
-from stillme.vision.datasets.dataset import Dataset, one_spelling
+from stillme.vision.datasets.dataset import Dataset, group_labels, is_split_heading, one_spelling
 from stillme.vision.datasets.ordering import Cell, read_order
 
 MAX_ARRAY_BYTES = 10_000_000_000
@@ -19,11 +19,12 @@ _HEADINGS = {
     "person": ("person", "names", "people", "labels"),
     "order": ("order", "date"),
     "source": ("source", "sources"),
+    "group": ("group", "groups"),
 }
 
 
-def read_vectors(path: Path, with_order: bool) -> Dataset:
-    arrays = _arrays(path, ["vectors", "person", "source", *["order"] * with_order])
+def read_vectors(path: Path, for_evaluation: bool) -> Dataset:
+    arrays = _arrays(path, for_evaluation)
     vectors = arrays.pop("vectors")
     if vectors.ndim != 2 or vectors.dtype.kind not in "fiu" or not vectors.size:
         raise InputError(
@@ -41,10 +42,15 @@ def read_vectors(path: Path, with_order: bool) -> Dataset:
         vectors = vectors.astype(np.float32, copy=False)
     names = one_spelling(_texts(path, arrays["person"]))
     sources = _texts(path, arrays["source"]) if "source" in arrays else None
-    return Dataset(names, vectors=vectors, order=order, dated=dated, sources=sources)
+    groups = group_labels(_labels(path, arrays["group"])) if "group" in arrays else None
+    splits = {name: _labels(path, arrays[name]) for name in filter(is_split_heading, arrays)}
+    return Dataset(
+        names, None, vectors, order, dated=dated, sources=sources, groups=groups, splits=splits
+    )
 
 
-def _arrays(path: Path, roles: list[str]) -> dict[str, NDArray[Any]]:
+def _arrays(path: Path, for_evaluation: bool) -> dict[str, NDArray[Any]]:
+    roles = ["vectors", "person", "source", *["order", "group"] * for_evaluation]
     try:
         with zipfile.ZipFile(path) as archive:
             held = {entry.filename.removesuffix(".npy"): entry for entry in archive.infolist()}
@@ -57,12 +63,14 @@ def _arrays(path: Path, roles: list[str]) -> dict[str, NDArray[Any]]:
                         f"{path} needs the arrays `vectors` and `person`, "
                         f"but has: {', '.join(held) or 'none'}"
                     )
+            for name in filter(is_split_heading, held) if for_evaluation else ():
+                arrays[name] = _array(path, archive, held[name])
             return arrays
     except (zipfile.BadZipFile, zlib.error, ValueError, EOFError, RuntimeError) as error:
         if "allow_pickle" in str(error):
             raise InputError(
                 f"{path} holds pickled objects, which are never loaded: "
-                "save the names as np.array(names, dtype=str)"
+                "save text as np.array(names, dtype=str)"
             ) from None
         raise InputError(f"{path} is not an .npz file, or is damaged: {error}") from None
     except MemoryError:
@@ -84,6 +92,13 @@ def _texts(path: Path, array: NDArray[Any]) -> list[str]:
     if array.dtype.kind not in "Uiu":
         raise InputError(f"{path}: expected text or whole numbers, not {array.dtype}")
     return list(map(str, array.tolist()))
+
+
+def _labels(path: Path, array: NDArray[Any]) -> list[str]:
+    """As `_texts`, but flags and decimals are labels too, and NaN is an empty cell."""
+    if array.dtype.kind in "bf":
+        return np.where(np.isnan(array), "", array.astype(str)).tolist()  # type: ignore[no-any-return]
+    return _texts(path, array)
 
 
 def _order(path: Path, array: NDArray[Any]) -> tuple[NDArray[np.float64] | None, bool]:
