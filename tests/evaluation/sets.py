@@ -7,14 +7,15 @@ from stillme.vision import find_model
 from stillme.vision.datasets import read_dataset
 
 
-def write_set(path, people=8, photos=14, length=128, noise=0.9, passers=5, names=None):
+def write_set(path, people=8, photos=14, length=128, noise=0.9, passers=5, names=None, **arrays):
     """`people` with many photos, whose `order` is shuffled, and `passers` with one."""
     rng = np.random.default_rng(0)
     person = np.append(np.repeat(np.arange(people), photos), people + np.arange(passers))
     vectors = rng.normal(size=(people + passers, length))[person]
     vectors += noise * rng.normal(size=vectors.shape)
     names = np.array(names or [f"person {n:02}" for n in range(people + passers)])
-    np.savez(path, vectors=vectors, person=names[person], order=rng.permutation(len(person)))
+    order = rng.permutation(len(person))
+    np.savez(path, vectors=vectors, person=names[person], order=order, **arrays)
     return path
 
 

@@ -36,6 +36,17 @@ def test_the_drift_protocol_enrols_one_face_and_lets_strangers_return(faces):
     assert all((split.owner[batch] < 0).sum() >= 20 for batch in split.tests)
 
 
+@pytest.mark.parametrize("protocol", ["paper", "drift"])
+@pytest.mark.parametrize("batches", [1, 2, 14])
+def test_the_number_of_batches_is_the_users(faces, protocol, batches):
+    split = draw(faces, protocol, 1, 0, Options(batches=batches))
+    assert (len(split.batches), len(split.tests)) == (batches, batches + 1)
+    assert 0 < split.counted.start <= batches == split.counted[-1]
+    parts = [split.enrolled, *split.batches, split.tests[-1]]
+    assert sum(map(len, parts)) == len(split.faces)
+    assert all(set(split.owner[part]) >= set(range(len(split.members))) for part in parts)
+
+
 def test_the_stated_share_of_claims_is_false(faces):
     split = draw(faces, "paper", 2, 0, Options(false_claims=0.3))
     false = (split.claimed != split.owner)[split.owner >= 0]

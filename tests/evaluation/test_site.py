@@ -125,13 +125,19 @@ def test_errors_are_counted_by_who_is_really_who(tmp_path):
 
 
 def test_the_command_reports_decisions_by_day(dataset, tmp_path, capsys):
-    command = f"evaluate {dataset} --out {tmp_path} --model sface --protocol site --runs 2".split()
+    command = f"evaluate {dataset} --out {tmp_path} --model sface --protocol site --runs 1".split()
     assert main([*command, "--members=2,18", "--json"]) == 0
     printed = capsys.readouterr()
     (line,) = map(json.loads, printed.out.splitlines())
     first, *_, last = line["days"]
     assert (line["policy"], line["camera"], last["day"]) == ("anchored", "none", 90)
     assert last["missed"]["cases"] < first["missed"]["cases"]
+    arms = line["ablation"]
+    assert (arms["no_update"]["missed"], arms["both"]["missed"]) == (
+        first["missed"],
+        last["missed"],
+    )
+    assert [arm["wrongly_learned"]["out_of"] > 0 for arm in arms.values()] == [0, 0, 1, 1]
     assert "a site of 18 needs 19 people" in printed.err
     assert json.loads((tmp_path / "results.json").read_text())["sites"] == [line]
     rows = csv.DictReader((tmp_path / "days.csv").read_text("utf-8-sig").splitlines())

@@ -13,6 +13,7 @@ from stillme.errors import StillmeError
 from stillme.evaluation import evaluate
 from stillme.evaluation.metrics import equal_error, split_scores
 from stillme.evaluation.report.data import outcome_from_json
+from stillme.evaluation.report.latex import escape
 from stillme.evaluation.report.verdict import verdict
 from stillme.policies import POLICIES
 from stillme.policies.mdist import Mdist
@@ -44,10 +45,30 @@ def test_the_page_opens_with_a_verdict_stands_alone_and_keeps_text_as_text(repor
     parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
     parser.feed(page)
     assert not {"script", "i", "link"} & {tag for tag, _ in tags}
-    assert [each["src"][:18] for _, each in tags if "src" in each] == ["data:image/svg+xml"] * 4
+    assert [each["src"][:18] for _, each in tags if "src" in each] == ["data:image/svg+xml"] * 5
     assert page.index('class="verdict"') < page.index("<table") < page.index("<img")
     assert "2 people with 21 usable photos" in evaluation.notes[0] in page
-    assert len(list(out.glob("figures/*.svg"))) == 4
+
+
+def test_every_figure_is_also_a_pdf_with_fonts_that_publishers_take(report):
+    figures = list(report[1].glob("figures/*.svg"))
+    assert len(figures) == 5
+    for figure in figures:
+        pdf = figure.with_suffix(".pdf").read_bytes()
+        assert pdf.startswith(b"%PDF")
+        assert b"/CIDFontType2" in pdf
+        assert b"/Type3" not in pdf
+
+
+def test_the_latex_table_has_the_measured_figures_and_keeps_text_as_text(report):
+    evaluation, out = report
+    table = (out / "tables/experiment-1-summary.tex").read_text()
+    mean, deviation = evaluation.experiments[0].outcomes["mean"].spread("fnmr")
+    assert rf"mean & {100 * mean:.2f} $\pm$ {100 * deviation:.2f} &" in table
+    assert r"\textgreater{}\$\textbackslash{}nope\$\textless{}" in table
+    assert table.isascii()
+    assert {row.count(" & ") for row in table.splitlines() if row.endswith(r"\\")} == {5}
+    assert escape("[a_b] 5%\n&") == r"{[}a\_b] 5\% \&"
 
 
 def test_the_tables_hold_the_measured_figures_and_no_formula(report):
@@ -80,27 +101,28 @@ def test_the_json_repeats_the_run(report):
 @pytest.mark.parametrize(
     ("policy", "options", "opening"),
     [
-        ("mean", {"protocols": "paper", "update_far": 0.01}, "Self-update helps."),
+        ("mean", {"update_far": 0.01}, "learning helps"),
         (
             "dend",
-            {"protocols": "paper", "update_far": 0.5, "labelling": "claimed", "false_claims": 1},
-            "Self-update does harm.",
+            {"runs": 3, "update_far": 0.5, "labelling": "claimed", "false_claims": 1},
+            "learning does harm",
         ),
         ("mean", {"runs": 1}, "One run cannot tell"),
-        ("mean", {"guarded": True}, None),
-        ("frozen", {}, "With no update"),
+        ("mean", {"guarded": True, "runs": 2}, "learning makes no clear difference"),
+        ("frozen", {"runs": 1}, "With no update"),
     ],
 )
 def test_the_verdict_follows_the_interval(dataset, policy, options, opening):
-    options = {"scorer": "pooled"} | options
+    options = {"scorer": "pooled", "protocols": "paper"} | options
     evaluation = evaluate(dataset, policies=policy, p=2, **options)
-    assert verdict(evaluation.experiments[0], evaluation.options).startswith(opening or "No clear")
+    assert opening in verdict(evaluation.experiments[0], evaluation.options).split(" (")[0]
 
 
 def test_by_default_every_policy_runs_that_can(dataset):
     evaluation = evaluate(dataset, p=2, runs=1)
     assert [experiment.protocol for experiment in evaluation.experiments] == ["paper", "drift"]
     assert set(evaluation.policies) == set(POLICIES) - {"context"}
+    assert all(set(each.ablations) == {"anchored", each.best} for each in evaluation.experiments)
     assert evaluation.notes == ("Left out: context needs photos, not vectors.",)
 
 
@@ -108,12 +130,15 @@ def test_by_default_every_policy_runs_that_can(dataset):
     ("options", "complaint"),
     [
         ({"protocols": "paper"}, "42 usable photos"),
-        ({"protocols": "papers"}, "paper, drift or site"),
+        ({"protocols": "papers"}, "paper, drift, own or site"),
         ({"policies": "context"}, "needs photos"),
         ({"policies": [Mdist(), Mdist()]}, "two policies are named"),
         ({"models": "bsif"}, "makes 36864 values"),
         ({"models": ["sface", "facenet"]}, "one model"),
         ({"scorer": "best"}, "no scorer"),
+        ({"policies": [Mdist]}, "pass an instance"),
+        ({"batches": 0}, "batches must be"),
+        ({"protocols": "own"}, "needs a list with a `split` column"),
         ({"runs": 0}, "runs must be"),
         ({"p": 0}, "from 1 to 64"),
         ({"rounds": 3}, "no option 'rounds'"),
@@ -124,11 +149,13 @@ def test_a_mistake_is_explained(dataset, options, complaint):
         evaluate(dataset, **options)
 
 
-def test_somebody_elses_file_is_not_written_over(dataset, tmp_path):
-    (tmp_path / "people.csv").write_text("mine")
-    with pytest.raises(StillmeError, match=re.escape("holds a people.csv")):
+@pytest.mark.parametrize("name", ["people.csv", "figures/experiment-1-mine.pdf"])
+def test_somebody_elses_file_is_not_written_over(dataset, tmp_path, name):
+    (tmp_path / "figures").mkdir()
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(StillmeError, match=re.escape(f"holds a {name}")):
         evaluate(dataset, tmp_path)
-    assert (tmp_path / "people.csv").read_text() == "mine"
+    assert (tmp_path / name).read_text() == "mine"
 
 
 def test_the_command_on_photos_with_a_policy_of_ones_own(tmp_path, orl, capsys, monkeypatch):
@@ -169,3 +196,4 @@ def test_a_report_of_no_errors_at_all_replaces_an_earlier_one(tmp_path, report):
     evaluate(perfect, out, policies="frozen", protocols="drift", runs=1)
     assert "is 0.00%" in (out / "report.html").read_text()
     assert not (out / "scores.npz").exists()
+    assert not (out / "tables/experiment-1-ablation.tex").exists()

@@ -1,9 +1,12 @@
 import itertools
+import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from stillme import Gallery
 from stillme.errors import PolicyError
 from stillme.matching.scorers import SCORERS, find_scorer
 from stillme.policies import POLICIES, find_policy
@@ -80,6 +83,44 @@ class Greedy(Frozen):
 def test_the_contract_names_the_broken_promise(policy, complaint):
     with pytest.raises(PolicyError, match=complaint):
         check_policy(policy())
+
+
+def changed(**members):
+    return type("Mine", (Frozen,), members)()
+
+
+@pytest.mark.parametrize(
+    ("policy", "complaint"),
+    [
+        (SimpleNamespace(name="mine", update=print), "no scorer, capped, rebuild, choose"),
+        (Frozen, "pass an instance"),
+        (changed(name=None), "name must be text"),
+        (changed(choose=None), "choose is not a method"),
+        (changed(scorer="nearest"), "scorer must be an object"),
+        (changed(scorer=SCORERS["nearest"]), "scorer must be an object"),
+        (changed(update=lambda *_: None), "returned NoneType, not a Proposal"),
+    ],
+)
+def test_an_incomplete_policy_is_explained(policy, complaint):
+    with pytest.raises(PolicyError, match=complaint):
+        check_policy(policy)
+
+
+def test_a_gallery_refuses_an_incomplete_policy_before_it_makes_a_file(tmp_path):
+    with pytest.raises(PolicyError, match="it has no scorer"):
+        Gallery(tmp_path / "g.db", policy=SimpleNamespace(name="mine", update=print))
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_parameter_takes_the_type_of_its_default(monkeypatch):
+    def make(count=1, share=0.5, rule="mean", strict=False):
+        return changed(given=(count, share, rule, strict))
+
+    monkeypatch.setitem(sys.modules, "mine", SimpleNamespace(make=make))
+    policy = find_policy("mine:make+count=3+share=1+rule=median+strict")
+    assert repr(policy.given) == "(3, 1.0, 'median', True)"
+    with pytest.raises(PolicyError, match="count needs a value"):
+        find_policy("mine:make+count")
 
 
 def test_a_policy_is_found_by_module_and_class():

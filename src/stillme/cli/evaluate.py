@@ -13,6 +13,7 @@ from stillme.errors import InputError
 
 if TYPE_CHECKING:
     from stillme.evaluation import Evaluation
+    from stillme.evaluation.report.tables import Table
 
 Names = list[str] | None
 
@@ -23,14 +24,16 @@ def evaluate(
     policy: Annotated[
         Names,
         Option(
-            metavar="NAMES", help="Built-in, or module:Class. Default: all; for site, anchored."
+            metavar="NAMES",
+            help="Built-in, or module:Class; sweep as mdist+far=0/0.01. Default: all; for site, "
+            "anchored.",
         ),
     ] = None,
     model: Annotated[
         Names, Option(metavar="NAMES", help="Default: sface; none for an .npz.")
     ] = None,
     protocol: Annotated[
-        Names, Option(metavar="NAMES", help="paper, drift, site. Default: paper, drift.")
+        Names, Option(metavar="NAMES", help="paper, drift, own, site. Default: paper, drift.")
     ] = None,
     p: Annotated[
         Names,
@@ -41,6 +44,7 @@ def evaluate(
     ] = None,
     camera: Annotated[str, Option(help="Site protocol: cheap, mild or none.")] = "cheap",
     runs: Annotated[int, Option(help="Random splits.")] = 10,
+    batches: Annotated[int, Option(help="Batches to learn, in paper and drift.")] = 5,
     seed: Annotated[int, Option(help="Of the splits.")] = 0,
     cropped: Annotated[bool, Option("--cropped", help="The photos are tight crops.")] = False,
     scorer: Annotated[str | None, Option(help="Match every policy with this one.")] = None,
@@ -85,6 +89,7 @@ def evaluate(
             members=_numbers("--members", members) or evaluation.Options.members,
             camera=camera,
             runs=runs,
+            batches=batches,
             seed=seed,
             cropped=cropped,
             scorer=scorer,
@@ -112,28 +117,23 @@ def _numbers(option: str, values: Names) -> list[int]:
 
 
 def _present(found: "Evaluation", out: Path, as_json: bool) -> None:
-    from stillme.evaluation.report import PAGE, sites
-    from stillme.evaluation.report.verdict import summary_table, verdict
+    from stillme.evaluation.report import PAGE, data, sites
+    from stillme.evaluation.report.tables import main_tables, site_tables
+    from stillme.evaluation.report.verdict import site_verdict, verdict
 
     for experiment in found.experiments:
         if as_json:
-            key = {name: getattr(experiment, name) for name in ("model", "protocol", "p")}
-            for outcome in experiment.ranked():
-                means = {name: outcome.spread(name).mean for name in outcome.runs[0].result._fields}
-                difference = experiment.difference(outcome.policy)._asdict()
-                show_json(key, {"policy": outcome.policy}, means, against_frozen=difference)
+            for line in data.summary_lines(experiment):
+                show_json(line)
         else:
-            show(experiment.title, verdict(experiment, found.options), "")
-            show_table(*summary_table(experiment, found.options))
-            show("")
+            tables = main_tables(experiment, found.options)
+            _show(experiment.title, verdict(experiment, found.options), tables)
     for site in found.sites:
         if as_json:
             for line in sites.as_json(site):
                 show_json(line)
         else:
-            show(site.title, sites.verdict(site), "")
-            show_table(*sites.table(site))
-            show("")
+            _show(site.title, site_verdict(site), site_tables(site))
     for model, frames in {
         site.model: site.faceless for site in found.sites if site.faceless
     }.items():
@@ -143,3 +143,11 @@ def _present(found: "Evaluation", out: Path, as_json: bool) -> None:
             lost = count(len(reading.unusable), "sample")
             tell(f"{reading.model}: no usable face in {lost}; see {out / 'unusable.csv'}")
     tell(*found.notes, f"The report is {out / PAGE}")
+
+
+def _show(title: str, verdict: str, tables: "list[Table]") -> None:
+    show(title, verdict, "")
+    for table in tables:
+        show(table.caption)
+        show_table(table.header, table.rows)
+        show("")

@@ -13,12 +13,15 @@ from numpy.typing import NDArray
 from stillme.errors import InputError, ModelError, StillmeError
 from stillme.evaluation.cache import Known, cache_file, recall, remember, stamp
 from stillme.evaluation.results import ModelReading, Unusable
-from stillme.matching.protocol import Legibility
+from stillme.matching.protocol import Columns
 from stillme.matching.vectors import unit
-from stillme.records import Face, Floats, ImpostorTable, Integers
+from stillme.records import Face, Floats, ImpostorTable, Integers, Mask
+from stillme.records.faces import LEARNABLE_QUALITY
 from stillme.vision import ModelSpec, grey_face
 from stillme.vision.bulk import Progress, read_all
 from stillme.vision.datasets import Dataset
+
+NO_GROUP = "(none)"
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,12 +36,17 @@ class FaceSet:
     lengths: Floats
     quality: Floats
     table: ImpostorTable | None
-    picture: Callable[[int], NDArray[np.uint8] | None] | None  # None for bare vectors
-
+    picture: Callable[[int], NDArray[np.uint8] | None]  # gives None for bare vectors
+    dataset: Dataset
     sample: Integers  # its row in the dataset
+    groups: NDArray[np.str_] | None
 
-    def legibility(self, rows: Integers) -> Legibility:
-        return Legibility(self.quality[rows], self.lengths[rows])
+    @property
+    def learnable(self) -> Mask:
+        return self.quality >= LEARNABLE_QUALITY
+
+    def pool(self, vectors: Floats, times: NDArray[np.float64]) -> Columns:
+        return Columns(np.arange(len(vectors)), vectors, self.lengths, self.quality, times)
 
 
 @dataclass(frozen=True)
@@ -70,7 +78,7 @@ class Loader:
 
     def collect(self, spec: ModelSpec, found: list[tuple[int, Face | str]]) -> FaceSet:
         """From samples of the dataset, each with a face or the reason why it has none."""
-        dataset = self.dataset
+        dataset, groups = self.dataset, self.dataset.groups
         rows = [row for row, face in found if isinstance(face, Face)]
         faces = [face for _, face in found if isinstance(face, Face)]
         unusable = [Unusable(dataset.label(r), f) for r, f in found if isinstance(f, str)]
@@ -104,8 +112,10 @@ class Loader:
             lengths=np.sqrt(np.einsum("ij,ij->i", raw, raw)),
             quality=np.array([face.quality for face in faces], np.float32),
             table=spec.table_for(self.cropped),
-            picture=cache(lambda row: grey_face(crops[row])) if all(crops) else None,
+            picture=cache(lambda row: grey_face(crops[row]) if crops[row] else None),
+            dataset=dataset,
             sample=np.array(rows),
+            groups=np.array([groups[row] or NO_GROUP for row in rows]) if groups else None,
         )
 
     def read(
@@ -140,7 +150,7 @@ class Loader:
                     known[stamps[row]] = _labelled_face(reading, photos[row])
         finally:  # so that an interrupted reading goes on where it stopped
             if file and known.keys() != recalled.keys():
-                with suppress(OSError):  # a full disk costs the next run time, not this its result
+                with suppress(OSError):  # a full disk must not lose this run's result
                     remember(file, known)
         return [
             errors.get(row) or known[key] or "no face was found" for row, key in enumerate(stamps)

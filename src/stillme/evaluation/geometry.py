@@ -1,4 +1,4 @@
-"""Changes of coordinates: an exact one for speed, and a flat one for a picture."""
+"""Projections: an exact one that shortens long vectors, and a 2-D one for a figure."""
 
 import numpy as np
 

@@ -53,14 +53,14 @@ def person_eers(scores: Floats, owner: Integers) -> NDArray[np.float64]:
     return eers
 
 
-def searches(scores: Floats, owner: Integers) -> tuple[Floats, Floats]:
+def searches(scores: Floats, owner: Integers, closed_set: bool = True) -> tuple[Floats, Floats]:
     """The top score of each member's search, −∞ if it names another, and of each stranger's.
 
-    With no strangers, every probe also plays one, against everybody but its own person.
+    With no strangers, and `closed_set`, each probe is also searched for without its own person.
     """
     member, best = owner >= 0, scores.max(1)
     mated = np.where(scores.argmax(1) == owner, best, -np.inf)[member]
-    if member.all():
+    if closed_set and member.all():
         own = owner[:, None] == np.arange(scores.shape[1])
         return mated, np.where(own, -np.inf, scores).max(1)
     return mated, best[~member]

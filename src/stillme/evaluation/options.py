@@ -7,7 +7,8 @@ from stillme.errors import InputError
 from stillme.evaluation.camera import CAMERAS
 from stillme.records import Settings
 
-PROTOCOLS = ("paper", "drift", "site")
+PROTOCOLS = ("paper", "drift", "own", "site")
+MAX_BATCHES = 100
 LABELLINGS = ("nearest", "claimed")
 
 
@@ -23,13 +24,14 @@ class Options:
     update_far: float | None = None  # of the papers' update threshold; 0 is zeroFAR
     labelling: str = "nearest"
     false_claims: float = 0.1  # the share of members' claims that name somebody else
-    guarded: bool = False  # give the papers' policies a live gallery's floor
+    guarded: bool = False  # give the papers' policies a live gallery's guards and calibration
     ordered: bool = False  # paper protocol: batches in time order
     test_next: bool = False  # paper protocol: test on the next batch, not the last
     full_length_runs: int = 1  # the other runs may shorten long vectors, and then time nothing
     raw_scores: bool = False
     members: tuple[int, ...] = (1, 4, 18)  # site protocol: the sizes of site
     camera: str = "cheap"  # site protocol: what the photos are seen through
+    batches: int = 5  # paper and drift protocols: the batches that are learned
 
     @classmethod
     def of(cls, given: dict[str, Any]) -> "Options":
@@ -37,6 +39,11 @@ class Options:
         for name in given.keys() - known:
             raise InputError(f"there is no option {name!r}; choose from {', '.join(known)}")
         return cls(**given)
+
+    @property
+    def batched(self) -> list[str]:
+        """The protocols that learn in batches."""
+        return [protocol for protocol in self.protocols if protocol != "site"]
 
     def __post_init__(self) -> None:
         for name in ("protocols", "p", "members"):
@@ -46,7 +53,10 @@ class Options:
         for p in self.p:
             Settings(max_templates=p, false_accept_rate=self.false_accept_rate)
         demands = {
-            "protocols": (set() < set(self.protocols) <= set(PROTOCOLS), "paper, drift or site"),
+            "protocols": (
+                set() < set(self.protocols) <= set(PROTOCOLS),
+                "paper, drift, own or site",
+            ),
             "p": (bool(self.p), "at least one number"),
             "members": (
                 bool(self.members) and all(isinstance(n, int) and n > 0 for n in self.members),
@@ -54,6 +64,10 @@ class Options:
             ),
             "camera": (self.camera in CAMERAS, " or ".join(CAMERAS)),
             "runs": (1 <= self.runs <= 1000, "from 1 to 1000"),
+            "batches": (
+                isinstance(self.batches, int) and 1 <= self.batches <= MAX_BATCHES,
+                f"from 1 to {MAX_BATCHES}",
+            ),
             "seed": (self.seed >= 0, "0 or more"),
             "update_far": (0 <= (self.update_far or 0) <= 0.5, "from 0 to 0.5"),
             "labelling": (self.labelling in LABELLINGS, " or ".join(LABELLINGS)),

@@ -11,10 +11,8 @@ from stillme.evaluation.options import Options
 from stillme.matching.protocol import NOBODY
 from stillme.policies.classification import groups
 from stillme.records import Integers, Mask
-from stillme.records.faces import LEARNABLE_QUALITY
 
-BATCHES = 6  # after the enrolment
-WARM_UP = 2  # batches that the drift protocol does not count
+WARM_UP = 3  # the drift protocol does not count the first batch in so many
 START = 1_700_000_000.0
 BATCH_SECONDS = 4 * 86_400
 
@@ -25,7 +23,7 @@ class TooFewPhotosError(InputError):
 
 @dataclass(frozen=True)
 class Split:
-    """One run's draw. Faces are rows of the set; `tests[n]` is scored after n updates."""
+    """One run. Faces are rows of the set; `tests[n]` is scored after n updates."""
 
     members: Integers  # the set's person for each person of the gallery
     enrolled: Integers
@@ -35,6 +33,7 @@ class Split:
     owner: Integers  # for each face, its member, or NOBODY
     claimed: Integers  # for each face, the member that it would claim to be
     learnable: Mask
+    method: str  # in words, for the report
 
     @property
     def faces(self) -> Integers:
@@ -57,30 +56,35 @@ def draw(faces: FaceSet, protocol: str, p: int, run: int, options: Options) -> S
 
 
 def _paper(faces: FaceSet, p: int, options: Options, rng: np.random.Generator) -> Split:
-    """Seven batches of p photos a person: one enrols, five adapt, one tests."""
-    least = (BATCHES + 1) * p
+    """Batches of p photos a person: the first is enrolled, and the last is the test."""
+    learned = options.batches
+    least = (learned + 2) * p
     members = _eligible(faces, least, f"the paper protocol with p = {p}")
     photos = np.array([rng.permutation(np.flatnonzero(faces.person == m))[:least] for m in members])
     if options.ordered:
         photos = np.take_along_axis(photos, faces.order[photos].argsort(1, kind="stable"), 1)
-    enrolled, *later = (part.ravel() for part in np.hsplit(photos, BATCHES + 1))
+    enrolled, *later = (part.ravel() for part in np.hsplit(photos, learned + 2))
     later = [rng.permutation(batch) for batch in later]
     owner = owners(faces, members)
     return Split(
         members,
         enrolled,
         batches=later[:-1],
-        tests=later if options.test_next else later[-1:] * BATCHES,
-        counted=range(BATCHES - 1, BATCHES),
+        tests=later if options.test_next else later[-1:] * len(later),
+        counted=range(learned, learned + 1),
         owner=owner,
-        claimed=_claims(owner, len(members), options.false_claims, rng),
+        claimed=claims(owner, len(members), options.false_claims, rng),
         learnable=np.ones(len(owner), bool),
+        method=f"Photos enrolled a person: {p}. Batches learned: {learned}. The test is on "
+        + ("the next batch." if options.test_next else "one more batch."),
     )
 
 
 def _drift(faces: FaceSet, options: Options, rng: np.random.Generator) -> Split:
     """One enrolled face, photos in order, and strangers. A batch is scored before it is learned."""
-    eligible = rng.permutation(_eligible(faces, BATCHES + 1, "the drift protocol"))
+    count = options.batches + 1  # the last is only scored
+    counted = range(max(count // WARM_UP, 1), count)
+    eligible = rng.permutation(_eligible(faces, count + 1, "the drift protocol"))
     members = np.sort(eligible[: len(eligible) * 3 // 4])
     owner = owners(faces, members)
     in_order = np.lexsort((rng.random(len(owner)), faces.order, faces.person))
@@ -89,20 +93,22 @@ def _drift(faces: FaceSet, options: Options, rng: np.random.Generator) -> Split:
         if owner[own[0]] != NOBODY:
             enrolled.append(own[0])
             own = own[1:]
-        if len(own) < BATCHES:
-            batch_of[own] = np.sort(rng.choice(BATCHES, len(own), replace=False))
+        if len(own) < count:
+            batch_of[own] = np.sort(rng.choice(count, len(own), replace=False))
         else:
-            batch_of[own] = np.arange(len(own)) * BATCHES // len(own)
-    batches = [rng.permutation(np.flatnonzero(batch_of == number)) for number in range(BATCHES)]
+            batch_of[own] = np.arange(len(own)) * count // len(own)
+    batches = [rng.permutation(np.flatnonzero(batch_of == number)) for number in range(count)]
     return Split(
         members,
         np.array(enrolled),
         batches=batches[:-1],
         tests=batches,
-        counted=range(WARM_UP, BATCHES),
+        counted=counted,
         owner=owner,
-        claimed=_claims(owner, len(members), options.false_claims, rng),
-        learnable=faces.quality >= LEARNABLE_QUALITY,
+        claimed=claims(owner, len(members), options.false_claims, rng),
+        learnable=faces.learnable,
+        method=f"Each person is enrolled from one photo. {count} batches follow in order, each "
+        f"scored before it is learned. Counting starts at batch {counted.start + 1}.",
     )
 
 
@@ -123,9 +129,9 @@ def owners(faces: FaceSet, members: Integers) -> Integers:
     return member_of[faces.person]
 
 
-def _claims(owner: Integers, people: int, false: float, rng: np.random.Generator) -> Integers:
+def claims(owner: Integers, people: int, false: float, rng: np.random.Generator) -> Integers:
     """Strangers claim anybody; a share of members' faces claim another member."""
     anybody = rng.integers(people, size=len(owner))
     another = (owner + 1 + rng.integers(max(people - 1, 1), size=len(owner))) % people
-    claims = np.where(rng.random(len(owner)) < false, another, owner)
-    return np.where(owner == NOBODY, anybody, claims)
+    claimed = np.where(rng.random(len(owner)) < false, another, owner)
+    return np.where(owner == NOBODY, anybody, claimed)

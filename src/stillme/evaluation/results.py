@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from stillme.evaluation.ablation import Ablation
 from stillme.evaluation.intervals import Interval, Summary, paired_interval, spread
 from stillme.evaluation.options import Options
 from stillme.evaluation.site.results import SiteExperiment
@@ -39,6 +40,22 @@ class Figures(NamedTuple):
     update_seconds: float
 
 
+class GroupFigures(NamedTuple):
+    """The counted probes of one group."""
+
+    people: float
+    genuine: float  # scores
+    impostor: float
+    eer: float
+    fnmr: float  # these three: at the threshold that gives `false_accept_rate` over all groups
+    fmr: float
+    fmr_within: float  # against the group's own members only
+    fmr_in_force: float
+    fnmr_in_force: float
+    fpir_in_force: float
+    fnir_in_force: float
+
+
 class Scored(NamedTuple):
     faces: Integers  # rows of the set
     owner: Integers  # each one's column, or −1 for a stranger
@@ -62,6 +79,7 @@ class Run:
     result: Figures  # errors over the counted batches; the rest after the last update
     det: tuple[float, ...]  # FNMR at each of `DET_RATES`
     trace: Trace | None = field(default=None, repr=False)  # of the first run, or all on request
+    groups: Mapping[str, GroupFigures] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -81,6 +99,14 @@ class Outcome:
     def spread(self, figure: str, cycle: int | None = None) -> Summary:
         return spread(self.values(figure, cycle))
 
+    @property
+    def groups(self) -> list[str]:
+        return sorted({group for run in self.runs for group in run.groups})
+
+    def group_spread(self, group: str, figure: str) -> Summary:
+        """A field of `GroupFigures`, over the runs that tested the group."""
+        return spread([getattr(r.groups[group], figure) for r in self.runs if group in r.groups])
+
 
 class Sketch(NamedTuple):
     """The first run's faces on a plane that shows a few look-alike members."""
@@ -89,6 +115,10 @@ class Sketch(NamedTuple):
     faces: Integers
     owner: Integers
     points: Floats
+
+
+def title_of(model: str, protocol: str, p: int) -> str:
+    return f"{model}, {protocol} protocol, p = {p}"
 
 
 @dataclass(frozen=True)
@@ -103,18 +133,36 @@ class Experiment:
     photos: int  # in one run
     outcomes: Mapping[str, Outcome] = field(repr=False)
     sketch: Sketch | None = field(default=None, repr=False)
+    method: str = field(default="", repr=False)
+    ablations: Mapping[str, Ablation[Outcome]] = field(default_factory=dict, repr=False)
 
     @property
     def title(self) -> str:
-        return f"{self.model}, {self.protocol} protocol, p = {self.p}"
+        return title_of(self.model, self.protocol, self.p)
 
     @property
     def headline(self) -> str:
         """The figure by which policies are ranked."""
-        return "eer" if self.protocol == "paper" else "fnmr"
+        return "fnmr" if self.protocol == "drift" else "eer"
 
     def ranked(self) -> list[Outcome]:
         return sorted(self.outcomes.values(), key=lambda o: np.mean(o.values(self.headline)))
+
+    @property
+    def best(self) -> str | None:
+        """Of the capped policies, if any: the first in rank, preferring a clear gain."""
+        rivals = [outcome for outcome in self.ranked() if outcome.policy != BASELINE]
+        names = [outcome.policy for outcome in [each for each in rivals if each.capped] or rivals]
+        return min(names, key=lambda name: self.difference(name).sign >= 0, default=None)
+
+    def effects(self, policy: str) -> dict[str, Interval]:
+        """What learning, calibration and the scorer each add to the change from the baseline."""
+        ablation, baseline = self.ablations[policy], self.outcomes[BASELINE]
+        effects = ablation.effects(self.headline)
+        if ablation.no_update.scorer != baseline.scorer:
+            pair = (outcome.values(self.headline) for outcome in (ablation.no_update, baseline))
+            effects["scoring"] = paired_interval(*pair)
+        return effects
 
     def difference(self, first: str, second: str = BASELINE, figure: str = "") -> Interval:
         figure = figure or self.headline
@@ -128,7 +176,7 @@ class Unusable(NamedTuple):
 
 @dataclass(frozen=True)
 class ModelReading:
-    """What one model made of the set."""
+    """The faces that one model found in the set."""
 
     model: str
     signature: str

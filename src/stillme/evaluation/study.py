@@ -1,33 +1,37 @@
 """`evaluate`: from a labelled set to a report."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 from itertools import count, product
 from pathlib import Path
 from typing import Any
 
 from stillme.errors import InputError, PolicyError
+from stillme.evaluation.ablation import Ablation, BaseTrial, Result
 from stillme.evaluation.cache import default_cache
 from stillme.evaluation.faces import Loader
+from stillme.evaluation.lineup import Entry, line_up
 from stillme.evaluation.options import Options
+from stillme.evaluation.own_splits import read_parts
 from stillme.evaluation.protocols import TooFewPhotosError
 from stillme.evaluation.report import prepare_folder, write_report
 from stillme.evaluation.results import BASELINE, Evaluation, Experiment
 from stillme.evaluation.site.footage import shoot
+from stillme.evaluation.site.results import SiteExperiment
 from stillme.evaluation.site.trial import SiteTrial
 from stillme.evaluation.trial import Trial
 from stillme.matching.scorers import find_scorer
-from stillme.policies import POLICIES, find_policy
-from stillme.policies.classification import PAPERS_FAR
+from stillme.policies import POLICIES
 from stillme.policies.protocol import Policy
-from stillme.policies.two_stage import TwoStage
 from stillme.records import Settings
 from stillme.vision import find_model
-from stillme.vision.datasets import read_dataset
+from stillme.vision.datasets import Dataset, read_dataset
 
 Place = str | os.PathLike[str]
 Progress = Callable[[str, int, int], None]  # the stage, done, total
+Lineup = dict[str, Entry]
 
 
 def evaluate(
@@ -35,7 +39,7 @@ def evaluate(
     out: Place | None = None,
     *,
     models: str | Iterable[str] = (),
-    policies: str | Iterable[str | Policy] = (),
+    policies: str | Policy | Iterable[str | Policy] = (),
     cache: Place | bool = True,
     cluster: str | None = None,
     progress: Progress = lambda stage, done, total: None,
@@ -47,7 +51,7 @@ def evaluate(
     protocol runs the default policy alone. `options` are the fields of `Options`. With `out`, the
     report is written to that folder.
     """
-    chosen, notes = Options.of(options), []
+    chosen = Options.of(options)
     if chosen.scorer:
         find_scorer(chosen.scorer)
     samples = read_dataset(dataset)
@@ -58,20 +62,11 @@ def evaluate(
     if chosen.ordered and samples.order is None:
         raise InputError("batches in time order need a list with an order or date column")
     asked = _several(policies)
-    batched = [protocol for protocol in chosen.protocols if protocol != "site"]
-    rivals = _resolve([BASELINE, *(asked or POLICIES)], chosen) if batched else {}
-    live = _resolve(asked or [Settings.policy], chosen) if "site" in chosen.protocols else {}
-    for name in [name for name in live if not live[name].capped]:
-        notes.append(f"{name} has no cap, which the site protocol needs")
-        del live[name]
-        if not live and not batched:
-            raise PolicyError(notes[-1])
-    for name in list(everyone := live | rivals):
-        if samples.photos is None and getattr(everyone[name], "needs_crops", False):
-            notes.append(f"{name} needs photos, not vectors")
-            if asked:
-                raise PolicyError(notes[-1])
-            del rivals[name]
+    rivals, live, notes = _lineups(asked, samples, chosen)
+    if "own" in chosen.protocols:
+        read_parts(samples)  # a bad cell fails before any photo is read
+    elif samples.splits:
+        notes.append("the set's splits, which only the own protocol uses")
     if out is not None:
         prepare_folder(Path(out))
 
@@ -82,13 +77,13 @@ def evaluate(
         found = loader.faces(spec, partial(progress, f"Reading photos with {spec.name}"))
         faces = loader.collect(spec, list(enumerate(found)))
         readings.append(faces.reading)
-        for protocol, p in product(batched, chosen.p):
+        for protocol, p in product(chosen.batched, chosen.p):
             try:
                 trial = Trial(faces, protocol, p, chosen)
             except TooFewPhotosError as error:
                 shortages.append(f"with {spec.name}, {error}")
             else:
-                experiments.append(_run(trial, list(rivals.values()), progress))
+                experiments.append(_run(trial, rivals, bool(asked), progress))
         if not live:
             continue
         filming = partial(progress, f"Reading the camera's frames with {spec.name}")
@@ -99,19 +94,17 @@ def evaluate(
             except TooFewPhotosError as error:
                 shortages.append(f"with {spec.name}, {error}")
             else:
-                advance = counter(site.title, len(live) * chosen.runs, progress)
-                sites.append(site.experiment(live.values(), advance))
+                sites.append(_run_site(site, live, progress))
     if not experiments and not sites:
         raise TooFewPhotosError(". ".join(dict.fromkeys(shortages)))
 
-    left_out = tuple(f"Left out: {note}." for note in dict.fromkeys(notes + shortages))
     evaluation = Evaluation(
         os.fspath(dataset),
         chosen,
-        tuple(rivals | live),
+        tuple(entry.text or name for name, entry in (rivals | live).items()),
         tuple(readings),
         tuple(experiments),
-        left_out,
+        tuple(f"Left out: {note}." for note in dict.fromkeys(notes + shortages)),
         tuple(sites),
     )
     if out is not None:
@@ -125,26 +118,50 @@ def _several(given: Any) -> list[Any]:
     return [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
 
 
-def _resolve(asked: list[str | Policy], options: Options) -> dict[str, Policy]:
-    """By a name that finds each again. The options reach built-ins that were given none."""
-    far = PAPERS_FAR if options.update_far is None else options.update_far
-    policies: dict[str, Policy] = {}
-    for each in asked:
-        policy = find_policy(each) if isinstance(each, str) else each
-        if isinstance(each, str) and each in POLICIES and isinstance(policy, TwoStage):
-            policy = type(policy)(far=far, claimed=options.labelling == "claimed")
-        key = each if isinstance(each, str) and ":" in each else policy.name
-        for other in policies.values():
-            if other.name == policy.name and not (isinstance(each, str) and key in policies):
-                raise PolicyError(f"two policies are named {policy.name!r}; give each its own name")
-        policies.setdefault(key, policy)
-    return policies
+def _lineups(
+    asked: list[str | Policy], samples: Dataset, options: Options
+) -> tuple[Lineup, Lineup, list[str]]:
+    """The policies for the protocols of batches, those for sites, and why any were left out."""
+    rivals = line_up([BASELINE, *(asked or POLICIES)], options) if options.batched else {}
+    live = line_up(asked or [Settings.policy], options) if "site" in options.protocols else {}
+    notes = []
+    for name in [name for name in live if not live[name].policy.capped]:
+        notes.append(f"{name} has no cap, which the site protocol needs")
+        del live[name]
+        if not live and not rivals:
+            raise PolicyError(notes[-1])
+    for name, entry in (live | rivals).items():
+        if samples.photos is None and getattr(entry.policy, "needs_crops", False):
+            notes.append(f"{name} needs photos, not vectors")
+            if asked:
+                raise PolicyError(notes[-1])
+            del rivals[name]
+    return rivals, live, notes
 
 
-def _run(trial: Trial, policies: list[Policy], progress: Progress) -> Experiment:
-    stage = f"{trial.faces.reading.model}, {trial.protocol} protocol, p = {trial.p}"
-    advance = counter(stage, len(policies) * trial.options.runs, progress)
-    return trial.experiment([trial.outcome(policy, advance) for policy in policies])
+def _run(trial: Trial, lineup: Lineup, ablate_all: bool, progress: Progress) -> Experiment:
+    advance = counter(trial.title, len(lineup) * len(trial.splits), progress)
+    found = trial.experiment(trial.outcome(e.policy, name, advance) for name, e in lineup.items())
+    if not ablate_all:
+        lineup = {name: e for name, e in lineup.items() if name in (found.best, Settings.policy)}
+    return replace(found, ablations=_ablations(trial, lineup, found.outcomes, progress))
+
+
+def _run_site(trial: SiteTrial, lineup: Lineup, progress: Progress) -> SiteExperiment:
+    advance = counter(trial.title, len(lineup) * len(trial.schedules), progress)
+    found = trial.experiment(trial.outcome(e.policy, name, advance) for name, e in lineup.items())
+    return replace(found, ablations=_ablations(trial, lineup, found.outcomes, progress))
+
+
+def _ablations(
+    trial: BaseTrial[Result], lineup: Lineup, outcomes: Mapping[str, Result], progress: Progress
+) -> dict[str, Ablation[Result]]:
+    names, ablations = [name for name in lineup if name != BASELINE], {}
+    advance = counter(f"{trial.title}: ablation", len(names), progress)
+    for name in names:
+        ablations[name] = trial.ablation(lineup[name].policy, name, outcomes[name])
+        advance()
+    return ablations
 
 
 def counter(stage: str, total: int, progress: Progress) -> Callable[[], None]:

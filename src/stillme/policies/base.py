@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from stillme.matching.protocol import Holdings, State
+from stillme.matching.cosine import NearestScorer
+from stillme.matching.protocol import Holdings, Scorer, State
 from stillme.policies.protocol import Snapshot
 from stillme.records import Floats, Mask
 
 
 def herd(vectors: Floats, target: Floats, count: int, chosen: Mask) -> Mask:
-    """Add to `chosen`, up to `count`, the faces that best turn their mean towards `target`."""
+    """Add to `chosen`, up to `count`, the faces that bring their mean closest to `target`."""
     chosen = chosen.copy()
     towards, overlap = vectors @ target, vectors @ vectors[chosen].sum(0)
     for _ in range(min(count, len(vectors)) - int(chosen.sum())):
@@ -20,8 +21,9 @@ def herd(vectors: Floats, target: Floats, count: int, chosen: Mask) -> Mask:
 
 
 class BasePolicy:
-    """Defaults for a capped policy with no state to rebuild."""
+    """Defaults for a capped, stateless policy that matches by the nearest template."""
 
+    scorer: Scorer = NearestScorer()
     capped = True
 
     def rebuild(self, snapshot: Snapshot) -> State:

@@ -1,4 +1,4 @@
-"""The rules that every proposal must keep, whoever wrote the policy."""
+"""Validation of a proposal, before it is applied."""
 
 import numpy as np
 
@@ -9,6 +9,8 @@ from stillme.records import Integers
 
 def check_proposal(snapshot: Snapshot, proposal: Proposal, capped: bool) -> None:
     """Raise PolicyError, naming the rule that was broken."""
+    if not isinstance(proposal, Proposal):
+        raise PolicyError(f"the policy's update returned {type(proposal).__name__}, not a Proposal")
     holdings, people = snapshot.holdings, len(snapshot.person_ids)
     learned = _rows([step.sighting for step in proposal.learn], len(snapshot.sightings), "sighting")
     learners = _rows([step.person for step in proposal.learn], people, "person")

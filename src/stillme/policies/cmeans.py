@@ -9,7 +9,7 @@ from stillme.policies.two_stage import Candidates, Selection, TwoStage
 
 
 class Cmeans(TwoStage):
-    """A cluster goes to the person with most candidates in it. Who wins none learns nothing."""
+    """A cluster goes to the person with most candidates in it; one with none learns nothing."""
 
     method = "cmeans"
     why_kept = "near the centre of the cluster that the person won"

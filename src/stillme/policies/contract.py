@@ -9,6 +9,7 @@ import numpy as np
 from stillme.errors import PolicyError
 from stillme.matching.protocol import NOBODY, Columns, State
 from stillme.matching.vectors import unit
+from stillme.policies import require_policy
 from stillme.policies.checks import check_proposal
 from stillme.policies.protocol import Hold, Learn, Move, Policy, Proposal, Snapshot
 from stillme.policies.rehearsal import Rehearsal
@@ -46,7 +47,7 @@ SCENARIOS = (
 
 
 def check_policy(policy: Policy, *, seed: int = 0) -> None:
-    """Run a policy on synthetic galleries; raise `PolicyError` for the first promise it breaks.
+    """Run a policy on synthetic galleries; raise `PolicyError` for the first rule it breaks.
 
     It must keep its cap, leave everybody a template, learn only what `Snapshot.permits`, give
     reasons, leave its input alone, answer the same input alike, and keep a state of plain arrays.
@@ -54,6 +55,7 @@ def check_policy(policy: Policy, *, seed: int = 0) -> None:
     >>> from stillme.policies import find_policy
     >>> check_policy(find_policy("mdist"))
     """
+    require_policy(policy)
     for scenario in SCENARIOS:
         try:
             for rehearsal, snapshot in _rounds(policy, scenario, np.random.default_rng(seed)):

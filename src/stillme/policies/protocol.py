@@ -1,4 +1,4 @@
-"""The one protocol behind every policy: from a snapshot and a state to a proposal."""
+"""The interface of a policy: from a snapshot and a state to a proposal."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ __all__ = ["Hold", "Learn", "Move", "Policy", "Proposal", "Sightings", "Snapshot
 
 @dataclass(frozen=True)
 class Snapshot:
-    """Everything that a policy may know. People are rows of `person_ids`."""
+    """A policy's input. People are rows of `person_ids`."""
 
     person_ids: Integers  # stable and rising, for a state that remembers people
     holdings: Holdings
@@ -81,6 +81,8 @@ class Hold(NamedTuple):
 
 @dataclass(frozen=True)
 class Proposal:
+    """A policy's output. `state` is stored, and passed to its next update."""
+
     learn: list[Learn] = field(default_factory=list)
     drop: list[Move] = field(default_factory=list)
     restore: list[Move] = field(default_factory=list)

@@ -1,4 +1,4 @@
-"""A gallery's updates played out in memory, for experiments and the contract suite."""
+"""A gallery's updates simulated in memory, for experiments and the contract suite."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
@@ -7,7 +7,6 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from stillme.matching.anchored import AnchoredScorer
 from stillme.matching.calibration import Calibration
 from stillme.matching.protocol import NOBODY, Columns, Holdings, Matcher, Scorer, State
 from stillme.matching.vectors import unit
@@ -30,6 +29,7 @@ class Rehearsal:
     table: ImpostorTable | None = None
     picture: Callable[[int], NDArray[np.uint8] | None] = lambda face: None
     guarded: bool = True  # false runs the papers' methods as published
+    calibrated: bool = True  # false keeps the model's statistics, whatever the site shows
     state: State = field(default_factory=dict)
 
     def enroll(self, faces: Integers, person: Integers) -> None:
@@ -61,7 +61,7 @@ class Rehearsal:
         self._last_sighting += len(faces)
 
     def expire(self, now: float) -> None:
-        """Let go of the sightings that a gallery would no longer hold at this time."""
+        """Drop the sightings that have expired by this time."""
         current = self.sightings.times >= now - self.settings.sighting_days * 86_400
         self.sightings, self.seen = self.sightings.take(current), self.seen[current]
 
@@ -86,10 +86,8 @@ class Rehearsal:
         return self.scorer.matcher(self.scorer.summarise(self.holdings), self.calibration)
 
     def plan(self, snapshot: Snapshot | None = None) -> Plan:
-        """The papers' methods know no calibration, and get one only if guarded or scored by it."""
-        calibrated = self.guarded or isinstance(self.scorer, AnchoredScorer)
         snapshot = snapshot or self.snapshot()
-        return plan_update(self.policy, snapshot, self.state, calibrated=calibrated)
+        return plan_update(self.policy, snapshot, self.state, calibrated=self.calibrated)
 
     def apply(self, plan: Plan) -> None:
         self.calibration, proposal = plan.calibration, plan.proposal

@@ -16,7 +16,7 @@ Reals = NDArray[np.float64]
 
 
 class Risk(TwoStage):
-    """Spreads labels over a graph of faces, and keeps the sightings that make them surer."""
+    """Propagates labels over a graph of faces, and keeps the sightings that lower the risk."""
 
     method = "risk"
     capped = False

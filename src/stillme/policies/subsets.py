@@ -56,12 +56,12 @@ def _totals(costs: Costs, subsets: Integers) -> Costs:
 
 
 def _prune(costs: Costs, size: int) -> Integers:
-    """Remove the dearest point until `size` are left."""
+    """Remove the costliest point until `size` are left."""
     burden = costs.sum(1)
     for _ in range(len(costs) - size):
-        dearest = burden.argmax()
-        burden -= costs[dearest]
-        burden[dearest] = -np.inf
+        costliest = burden.argmax()
+        burden -= costs[costliest]
+        burden[costliest] = -np.inf
     return np.flatnonzero(np.isfinite(burden))
 
 

@@ -1,4 +1,4 @@
-"""Classification, then selection: the frame that the papers' policies fill in."""
+"""Classification, then selection: the base class of the papers' policies."""
 
 from dataclasses import dataclass, field
 from typing import ClassVar
@@ -6,8 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from stillme.errors import PolicyError
-from stillme.matching.protocol import Holdings, Scorer, State
-from stillme.matching.scorers import NearestScorer
+from stillme.matching.protocol import Holdings, State
 from stillme.policies.base import BasePolicy
 from stillme.policies.classification import PAPERS_FAR, Labels, classify, groups
 from stillme.policies.protocol import Hold, Learn, Move, Proposal, Snapshot
@@ -51,7 +50,6 @@ class TwoStage(BasePolicy):
     method: ClassVar[str]
     why_kept: ClassVar[str]
     why_dropped: ClassVar[str] = ""
-    scorer: Scorer = NearestScorer()
 
     def __init__(self, *, far: float = PAPERS_FAR, claimed: bool = False) -> None:
         if not 0 <= far <= 0.5:

@@ -1,7 +1,4 @@
-"""One update, short of storing it: calibrate, then run the policy.
-
-A gallery and an experiment both call this, so what is measured is what ships.
-"""
+"""One update, without storing it: calibrate, then run the policy. `evaluate` shares it."""
 
 from dataclasses import replace
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""When a device's word, after a PIN or a badge, counts as much as an operator's."""
+"""When sightings that a device confirmed, by a PIN or a badge, count as an operator's do."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ _NEXT_DAY = 18 * 3600  # seconds; less than a day, as people do not arrive on th
 def supported(vectors: Floats, times: NDArray[np.float64], levels: CosineLevels) -> Integers:
     """Of one person's vouched sightings, those of a face that came on enough separate days.
 
-    The most typical is first. The same photo shown again is no support.
+    The most typical is first. Repeats of one photo count once.
     """
     cosines = vectors @ vectors.T
     alike = cosines > levels.table.score_at(1e-4)

@@ -1,4 +1,4 @@
-"""The default model if it can be had in time, and otherwise one that needs no download."""
+"""The default model if it is downloaded in time, and otherwise one that needs no download."""
 
 import threading
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ class DemoModel:
 
 
 def choose_model(patience: float = 20) -> DemoModel:
-    """A network that swallows requests holds this up for no more than `patience` seconds."""
+    """Waits at most `patience` seconds for the download."""
     default = Settings().model
     problem: list[str | None] = [f"it did not arrive within {patience:g} seconds"]
 

@@ -38,4 +38,5 @@ def run_demo(
     vectors = shorten(footage.faces.vectors, np.arange(len(footage.faces.vectors)))
     footage = replace(footage, faces=replace(footage.faces, vectors=vectors))
     trial = SiteTrial(footage, _MEMBERS, Settings.max_templates, Options(runs=_SITES, seed=seed))
-    return trial.experiment([find_policy(Settings.policy)], counter("Learning", _SITES, progress))
+    advance = counter("Learning", _SITES, progress)
+    return trial.experiment([trial.outcome(find_policy(Settings.policy), after_run=advance)])

@@ -1,5 +1,6 @@
 """An evaluation as files: a page to read, and its figures and numbers beside it."""
 
+import re
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -8,8 +9,9 @@ from stillme.evaluation.report import data
 from stillme.evaluation.results import Evaluation
 
 PAGE = "report.html"
-_TABLES = ("summary", "cycles", "comparisons", "people", "unusable", "days")
+_TABLES = ("summary", "cycles", "comparisons", "people", "unusable", "days", "ablation", "groups")
 FILES = (PAGE, "results.json", "scores.npz", *(f"{table}.csv" for table in _TABLES))
+_NUMBERED = re.compile(r"(experiment|site)-\d+-[a-z]+\.(svg|pdf|tex)")
 
 
 def prepare_folder(folder: Path) -> None:
@@ -17,7 +19,7 @@ def prepare_folder(folder: Path) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         TemporaryFile(dir=folder).close()
-        theirs = [name for name in FILES if (folder / name).exists()]
+        theirs = [file.relative_to(folder) for file in _report_files(folder)]
         if theirs and not data.is_ours(folder / "results.json"):
             raise FileExistsError(f"it holds a {theirs[0]} that is not from an evaluation")
     except OSError as error:
@@ -30,9 +32,9 @@ def write_report(evaluation: Evaluation, folder: Path) -> Path:
 
     prepare_folder(folder)
     try:
-        figures = [*folder.glob("figures/experiment-*.svg"), *folder.glob("figures/site-*.svg")]
-        for stale in (folder / "scores.npz", *figures):
-            stale.unlink(missing_ok=True)
+        for stale in _report_files(folder):
+            if stale.name != "results.json":  # it marks the folder as a report's
+                stale.unlink()
         data.write_json(evaluation, folder / "results.json")
         data.write_tables(evaluation, folder)
         if evaluation.options.raw_scores:
@@ -41,3 +43,10 @@ def write_report(evaluation: Evaluation, folder: Path) -> Path:
     except OSError as error:
         raise InputError(f"cannot write the report to {folder}: {error}") from error
     return folder / PAGE
+
+
+def _report_files(folder: Path) -> list[Path]:
+    """Those that exist under the names that a report uses."""
+    parts = [*folder.glob("figures/*"), *folder.glob("tables/*")]
+    numbered = [file for file in parts if _NUMBERED.fullmatch(file.name)]
+    return [folder / name for name in FILES if (folder / name).exists()] + numbered

@@ -1,16 +1,24 @@
 """Figures that average over runs: measures against batch, and DET curves."""
 
-from collections.abc import Sequence
 from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 from scipy.special import ndtri
 
-from stillme.evaluation.protocols import BATCHES
-from stillme.evaluation.report.style import COLOURS, GREY, WIDTH, Line, legend_above, panels
+from stillme.evaluation.report.style import (
+    COLOURS,
+    COLUMN_WIDTH,
+    GREY,
+    WIDTH,
+    Line,
+    Panel,
+    legend_above,
+    panels,
+)
 from stillme.evaluation.results import DET_RATES, Experiment
 from stillme.evaluation.site.results import TEST_DAYS, SiteExperiment
 
@@ -32,33 +40,35 @@ STORAGE = Measure("template_bytes", "Templates stored (MB)", 1e-6)
 MEASURES = (EER, FNMR, AUC, IMPOSTORS, MATCHING, STORAGE)
 
 
-def against_batch(experiment: Experiment, measures: Sequence[Measure] = MEASURES) -> Figure:
+def headline_against_batch(experiment: Experiment) -> Figure:
+    families, measure = panels(experiment), EER if experiment.headline == "eer" else FNMR
+    figure = Figure((min(WIDTH, COLUMN_WIDTH * len(families)), 2.9))
+    (row,) = figure.subplots(1, len(families), squeeze=False, sharey=True)
+    _trends(row, families, measure)
+    for axes, family in zip(row, families, strict=True):
+        legend_above(axes, family)
+    figure.supxlabel("Batches learned", fontsize="medium")
+    return figure
+
+
+def against_batch(experiment: Experiment) -> Figure:
     """A row for each measure and a column for each family; with one family, a grid of measures."""
     families = panels(experiment)
     if len(families) == 1:
-        rows = -(-len(measures) // 3)
-        figure = Figure((WIDTH, 2.3 * rows + 0.4))
-        grid = figure.subplots(rows, min(3, len(measures)), squeeze=False).reshape(-1, 1)
+        figure = Figure((WIDTH, 5))
+        grid = figure.subplots(2, 3, squeeze=False).reshape(-1, 1)
         labels = [line.outcome.policy for line in families[0].lines]
     else:
-        figure = Figure((WIDTH, 1.6 * len(measures) + 1))
+        figure = Figure((WIDTH, 1.6 * len(MEASURES) + 1))
         grid = figure.subplots(
-            len(measures), len(families), squeeze=False, sharex=True, sharey="row"
+            len(MEASURES), len(families), squeeze=False, sharex=True, sharey="row"
         )
-    for row, measure in zip(grid, measures, strict=False):
-        for axes, family in zip(row, families, strict=True):
-            for line in family.lines:
-                _trend(axes, line, measure)
-            axes.set_xticks(range(BATCHES))
-        row[0].set_ylabel(measure.label)
-        low, high = row[0].get_ylim()
-        if measure == AUC:
-            row[0].set_ylim(low, min(high, 100 + (100 - low) / 30))
-        else:
-            high = max(high, 1) if measure == IMPOSTORS else high
-            row[0].set_ylim(max(low, -high / 30) if measure in (EER, FNMR) else -high / 30, high)
+    for row, measure in zip(grid, MEASURES, strict=True):
+        _trends(row, families, measure)
     if len(families) == 1:
-        figure.legend(grid[0, 0].lines, labels, loc="outside upper center", ncols=len(labels))
+        figure.legend(
+            grid[0, 0].lines, labels, loc="outside upper center", ncols=min(len(labels), 7)
+        )
     else:
         for axes, family in zip(grid[0], families, strict=True):
             legend_above(axes, family)
@@ -110,9 +120,23 @@ def det_curves(experiment: Experiment) -> Figure:
     return figure
 
 
+def _trends(row: np.ndarray, families: list[Panel], measure: Measure) -> None:
+    for axes, family in zip(row, families, strict=True):
+        for line in family.lines:
+            _trend(axes, line, measure)
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    row[0].set_ylabel(measure.label)
+    low, high = row[0].get_ylim()
+    if measure == AUC:
+        row[0].set_ylim(low, min(high, 100 + (100 - low) / 30))
+    else:
+        high = max(high, 1) if measure == IMPOSTORS else high
+        row[0].set_ylim(max(low, -high / 30) if measure in (EER, FNMR) else -high / 30, high)
+
+
 def _trend(axes: Axes, line: Line, measure: Measure) -> None:
-    batches = np.arange(BATCHES)
-    spreads = [line.outcome.spread(measure.figure, batch) for batch in range(BATCHES)]
+    batches = np.arange(len(line.outcome.runs[0].cycles))
+    spreads = [line.outcome.spread(measure.figure, batch) for batch in batches.tolist()]
     mean, deviation = np.array(spreads).T * measure.scale
     low, high = np.maximum(mean - deviation, 0), mean + deviation
     axes.fill_between(batches, low, high, color=line.colour, alpha=0.12, linewidth=0)

@@ -16,7 +16,15 @@ import numpy as np
 from stillme.evaluation.metrics import person_eers
 from stillme.evaluation.report import sites
 from stillme.evaluation.report.verdict import verdict
-from stillme.evaluation.results import DET_RATES, Evaluation, Experiment, Figures, Outcome, Run
+from stillme.evaluation.results import (
+    DET_RATES,
+    Evaluation,
+    Experiment,
+    Figures,
+    GroupFigures,
+    Outcome,
+    Run,
+)
 from stillme.records.text import spreadsheet_text
 
 _KEY = ("model", "protocol", "p", "policy")
@@ -29,10 +37,17 @@ def software() -> dict[str, str]:
 
 
 def write_tables(evaluation: Evaluation, folder: Path) -> None:
-    spreads = [f"{figure}{part}" for figure in Figures._fields for part in ("", "_sd")]
-    summary = (
-        (*key, *(value for figure in Figures._fields for value in outcome.spread(figure)))
+    summary = ((*key, *_spreads(outcome)) for key, outcome in _outcomes(evaluation))
+    arms = (
+        (*_key(experiment, policy), arm, *_spreads(outcome))
+        for experiment in evaluation.experiments
+        for policy, ablation in experiment.ablations.items()
+        for arm, outcome in ablation.arms.items()
+    )
+    groups = (
+        (*key, group, *(v for f in GroupFigures._fields for v in outcome.group_spread(group, f)))
         for key, outcome in _outcomes(evaluation)
+        for group in outcome.groups
     )
     cycles = (
         (*key, number, cycle, *figures)
@@ -48,7 +63,9 @@ def write_tables(evaluation: Evaluation, folder: Path) -> None:
     )
     unusable = ((each.model, *photo) for each in evaluation.readings for photo in each.unusable)
     difference = ("against", "figure", "difference", "low", "high")
-    _write_csv(folder / "summary.csv", (*_KEY, *spreads), summary)
+    _write_csv(folder / "summary.csv", (*_KEY, *_with_sd(Figures._fields)), summary)
+    _write_csv(folder / "ablation.csv", (*_KEY, "update", *_with_sd(Figures._fields)), arms)
+    _write_csv(folder / "groups.csv", (*_KEY, "group", *_with_sd(GroupFigures._fields)), groups)
     _write_csv(folder / "cycles.csv", (*_KEY, "run", "cycle", *Figures._fields), cycles)
     _write_csv(folder / "comparisons.csv", (*_KEY, *difference), comparisons)
     _write_csv(folder / "people.csv", (*_KEY, "number", "person", "eer"), _people(evaluation))
@@ -63,6 +80,10 @@ def write_json(evaluation: Evaluation, file: Path) -> None:
         | {
             "verdict": verdict(experiment, evaluation.options),
             "outcomes": [outcome_as_json(outcome) for outcome in experiment.outcomes.values()],
+            "ablations": {
+                policy: {arm: outcome_as_json(outcome) for arm, outcome in ablation.arms.items()}
+                for policy, ablation in experiment.ablations.items()
+            },
         }
         for experiment in evaluation.experiments
     ]
@@ -91,22 +112,32 @@ def is_ours(file: Path) -> bool:
 
 
 def outcome_as_json(outcome: Outcome) -> dict[str, Any]:
-    def named(figures: Figures) -> dict[str, float | None]:
+    def named(figures: Figures | GroupFigures) -> dict[str, float | None]:
         return {name: v if isfinite(v) else None for name, v in figures._asdict().items()}
 
     runs = [
-        {"cycles": [*map(named, run.cycles)], "result": named(run.result), "det": run.det}
+        {
+            "cycles": [*map(named, run.cycles)],
+            "result": named(run.result),
+            "det": run.det,
+            "groups": {group: named(figures) for group, figures in run.groups.items()},
+        }
         for run in outcome.runs
     ]
     return vars(outcome) | {"runs": runs}
 
 
 def outcome_from_json(saved: dict[str, Any]) -> Outcome:
-    def figures(named: dict[str, float | None]) -> Figures:
-        return Figures(**{name: np.nan if v is None else v for name, v in named.items()})
+    def numbers(named: dict[str, float | None]) -> dict[str, float]:
+        return {name: np.nan if v is None else v for name, v in named.items()}
 
     runs = tuple(
-        Run(tuple(map(figures, run["cycles"])), figures(run["result"]), tuple(run["det"]))
+        Run(
+            tuple(Figures(**numbers(cycle)) for cycle in run["cycles"]),
+            Figures(**numbers(run["result"])),
+            tuple(run["det"]),
+            groups={name: GroupFigures(**numbers(each)) for name, each in run["groups"].items()},
+        )
         for run in saved["runs"]
     )
     return Outcome(saved["policy"], saved["scorer"], saved["capped"], runs)
@@ -124,6 +155,39 @@ def write_scores(evaluation: Evaluation, file: Path) -> None:
                     arrays[f"{number}/{place}/{run}/{cycle}/scores"] = scored.scores
                     arrays[f"{number}/{place}/{run}/{cycle}/owner"] = scored.owner
     np.savez(file, **arrays)
+
+
+def summary_lines(experiment: Experiment) -> Iterator[dict[str, Any]]:
+    """For `--json`: each policy's means over the runs."""
+
+    def means(outcome: Outcome) -> dict[str, float]:
+        return {figure: outcome.spread(figure).mean for figure in Figures._fields}
+
+    for outcome in experiment.ranked():
+        name = outcome.policy
+        ablation = experiment.ablations.get(name)
+        effects = experiment.effects(name) if ablation else {}
+        yield {
+            **dict(zip(_KEY, _key(experiment, name), strict=True)),
+            **means(outcome),
+            "against_frozen": experiment.difference(name)._asdict(),
+            "ablation": {arm: means(each) for arm, each in ablation.arms.items()}
+            if ablation
+            else {},
+            "effects": {part: change._asdict() for part, change in effects.items()},
+            "groups": {
+                group: {f: outcome.group_spread(group, f).mean for f in GroupFigures._fields}
+                for group in outcome.groups
+            },
+        }
+
+
+def _with_sd(figures: Sequence[str]) -> list[str]:
+    return [figure + suffix for figure in figures for suffix in ("", "_sd")]
+
+
+def _spreads(outcome: Outcome) -> list[float]:
+    return [value for figure in Figures._fields for value in outcome.spread(figure)]
 
 
 def _key(experiment: Experiment, policy: str) -> tuple[object, ...]:

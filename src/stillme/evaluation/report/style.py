@@ -15,8 +15,8 @@ from stillme.evaluation.results import BASELINE, Experiment, Outcome
 # Okabe and Ito's palette, which stays distinct under colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 GREY = "#666666"
-WIDTH = 9.6  # inches
-_MARKERS = "os^Dvp"
+WIDTH, COLUMN_WIDTH = 9.6, 3.4  # inches; the second fits a two-column paper
+_MARKERS = "os^DvpX"  # one more than the colours, so that no pair repeats in a long sweep
 _FAMILIES = {
     "Clustering and editing": ("kmeans", "cmeans", "mdist", "dend"),
     "No cap": ("self-update", "pca", "context", "risk"),
@@ -36,6 +36,7 @@ _SETTINGS: dict[Any, Any] = {
     "lines.linewidth": 1.2,
     "lines.markersize": 3.2,
     "figure.constrained_layout.use": True,
+    "pdf.fonttype": 42,  # TrueType; publishers refuse Type 3 fonts
     "svg.hashsalt": "stillme",
     "text.parse_math": False,  # a policy's name is text, whatever signs it holds
     "text.usetex": False,
@@ -91,7 +92,10 @@ def house_style() -> Iterator[None]:
         yield
 
 
-def render(figure: Figure, kind: str = "svg") -> bytes:
-    drawn = BytesIO()
-    figure.savefig(drawn, format=kind, dpi=160, metadata={"Date": None} if kind == "svg" else None)
-    return drawn.getvalue()
+def render(figure: Figure) -> tuple[bytes, bytes]:
+    """As SVG and PDF, without dates, so that the same results give the same files."""
+    svg, pdf = BytesIO(), BytesIO()
+    figure.savefig(svg, format="svg", dpi=160, metadata={"Date": None})
+    figure.set_layout_engine("none")  # keeps the layout, which takes half of the time
+    figure.savefig(pdf, format="pdf", dpi=300, metadata={"CreationDate": None})
+    return svg.getvalue(), pdf.getvalue()

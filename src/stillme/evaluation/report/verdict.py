@@ -1,137 +1,78 @@
-"""An experiment's result in words and as a table."""
+"""An experiment's result in words."""
 
-from math import isinf, isnan
-from typing import NamedTuple
+from collections.abc import Mapping
+from math import isinf
 
-from stillme.evaluation.intervals import Interval, Summary
+from stillme.evaluation.intervals import Interval
 from stillme.evaluation.options import Options
-from stillme.evaluation.results import BASELINE, FPIR, Experiment, Outcome
+from stillme.evaluation.report.formats import percent, points
+from stillme.evaluation.results import BASELINE, Experiment
+from stillme.evaluation.site.results import DAYS, SiteExperiment
 from stillme.records import Settings
 
-_JUDGEMENTS = {-1: "better", 0: "no clear difference", 1: "worse"}
-
-
-class Table(NamedTuple):
-    header: list[str]
-    rows: list[list[str]]
+_EFFECTS = {-1: "helps", 0: "makes no clear difference", 1: "does harm"}
 
 
 def headline_name(experiment: Experiment, options: Options) -> str:
-    if experiment.headline == "eer":
-        return "EER"
+    return "EER" if experiment.headline == "eer" else fnmr_name(options)
+
+
+def fnmr_name(options: Options) -> str:
     return f"FNMR at FMR {100 * options.false_accept_rate:g}%"
 
 
 def verdict(experiment: Experiment, options: Options) -> str:
-    """Whether updating helps, judged by the best policy that a live gallery could use."""
-    figure, metric = experiment.headline, headline_name(experiment, options)
-    rivals = [outcome for outcome in experiment.ranked() if outcome.policy != BASELINE]
-    baseline = f"{100 * experiment.outcomes[BASELINE].spread(figure).mean:.2f}%"
-    if not rivals:
-        return f"With no update, {metric} is {baseline}."
+    """Which parts of the best policy help, and how the other policies compare."""
+    metric, best = headline_name(experiment, options), experiment.best
 
-    signs = {outcome.policy: experiment.difference(outcome.policy).sign for outcome in rivals}
-    usable = [outcome for outcome in rivals if outcome.capped] or rivals
-    best = next((outcome for outcome in usable if signs[outcome.policy] < 0), usable[0])
-    if options.runs == 1:
-        opening = "One run cannot tell whether self-update helps."
-    elif signs[best.policy] < 0:
-        opening = "Self-update helps."
-    elif all(signs[outcome.policy] > 0 for outcome in usable):
-        opening = "Self-update does harm."
-    else:
-        opening = "No clear gain from self-update."
+    def errors(policy: str) -> str:
+        return f"{percent(experiment.outcomes[policy].spread(experiment.headline).mean)}%"
+
+    if best is None:
+        return f"With no update, {metric} is {errors(BASELINE)}."
     sentences = [
-        opening,
-        f"{metric} is {baseline} with no update and {100 * best.spread(figure).mean:.2f}% with "
-        f"{best.policy}.",
+        _effects(best, experiment.effects(best)),
+        f"{metric} is {errors(BASELINE)} with {BASELINE} and {errors(best)} with {best}.",
     ]
-    if Settings.policy in signs and best.policy != Settings.policy:
-        default = 100 * experiment.outcomes[Settings.policy].spread(figure).mean
-        sentences.append(f"With the default policy, {Settings.policy}, it is {default:.2f}%.")
-    if (share := 100 * best.spread("impostors").mean) > 0:
+    if Settings.policy in experiment.outcomes and best != Settings.policy:
         sentences.append(
-            f"Of the templates that {best.policy} kept, {share:.2f}% show somebody else."
+            f"With the default policy, {Settings.policy}, it is {errors(Settings.policy)}."
         )
-    if signs[best.policy] >= 0 and (hoarders := [name for name in signs if signs[name] < 0]):
-        sentences.append(f"Better, but only by growing without a cap: {', '.join(hoarders)}.")
+    if (share := experiment.outcomes[best].spread("impostors").mean) > 0:
+        sentences.append(f"Of the templates that {best} kept, {percent(share)}% are impostors.")
+    signs = {each.policy: experiment.difference(each.policy).sign for each in experiment.ranked()}
+    if signs[best] >= 0 and (uncapped := [name for name in signs if signs[name] < 0]):
+        sentences.append(f"Better than {BASELINE}, but with no cap: {', '.join(uncapped)}.")
     if worse := [name for name in signs if signs[name] > 0]:
-        sentences.append(f"Worse than no update: {', '.join(worse)}.")
+        sentences.append(f"Worse than {BASELINE}: {', '.join(worse)}.")
     return " ".join(sentences)
 
 
-def summary_table(experiment: Experiment, options: Options) -> Table:
-    header = [
-        "Policy",
-        f"{headline_name(experiment, options)} (%)",
-        "Change [95% interval]",
-        "Judgement",
-        "Impostors (%)",
-        "Templates a person",
-    ]
-    rows = []
-    for outcome in experiment.ranked():
-        difference, compared = experiment.difference(outcome.policy), outcome.policy != BASELINE
-        rows.append(
-            [
-                outcome.policy + " (no cap)" * (not outcome.capped),
-                percent(outcome.spread(experiment.headline)),
-                points(difference) if compared else "",
-                _JUDGEMENTS[difference.sign] if compared else "no update",
-                percent(outcome.spread("impostors")),
-                f"{outcome.spread('templates').mean / experiment.people:.1f}",
-            ]
+def site_verdict(site: SiteExperiment) -> str:
+    sentences = []
+    for name, outcome in site.outcomes.items():
+        if name in site.ablations:
+            sentences.append(_effects(name, site.ablations[name].effects("missed")))
+        first, last = (percent(outcome.share("missed", day).rate) for day in (0, DAYS))
+        sentences.append(
+            f"At its own threshold, {name} misses {first}% of members' frames on day 0 and "
+            f"{last}% on day {DAYS}. Over all days it names "
+            f"{percent(outcome.share('strangers_named').rate)}% of strangers, and no site's "
+            f"misses rose more than {100 * outcome.worst_rise:.1f} points above its first day's."
         )
-    return Table(header, rows)
+    sentences.append(
+        f"With no update and a threshold tuned in hindsight, {percent(site.tuned_missed.rate)}% "
+        "are missed."
+    )
+    return " ".join(sentences)
 
 
-def error_table(experiment: Experiment, options: Options) -> Table:
-    columns = {
-        "EER": "eer",
-        "EER a person: mean": "person_eer_mean",
-        "deviation": "person_eer_deviation",
-        "AUC": "auc",
-        f"FNMR at FMR {100 * options.false_accept_rate:g}%": "fnmr",
-        f"FNIR at FPIR {100 * FPIR:g}%": "fnir",
-        "In force: FMR": "fmr_in_force",
-        "FNMR": "fnmr_in_force",
-        "FPIR": "fpir_in_force",
-        "FNIR": "fnir_in_force",
-    }
-    rows = [
-        [outcome.policy, *(number(100 * outcome.spread(name).mean) for name in columns.values())]
-        for outcome in experiment.ranked()
-    ]
-    return Table(["Policy", *columns], rows)
-
-
-def cost_table(experiment: Experiment) -> Table:
-    columns = {
-        "Impostors before selection, %": ("impostors_before", 100),
-        "after, %": ("impostors", 100),
-        "People without a cluster": ("clusterless", 1),
-        "Templates, MB": ("template_bytes", 1e-6),
-        "State, MB": ("state_bytes", 1e-6),
-        "Matching, µs a probe": ("match_seconds", 1e6),
-        "Update, ms": ("update_seconds", 1e3),
-    }
-
-    def cells(outcome: Outcome) -> list[str]:
-        return [number(outcome.spread(name).mean * scale) for name, scale in columns.values()]
-
-    rows = [[outcome.policy, outcome.scorer, *cells(outcome)] for outcome in experiment.ranked()]
-    return Table(["Policy", "Scorer", *columns], rows)
-
-
-def number(value: float) -> str:
-    return "–" if isnan(value) else f"{value:.2f}"
-
-
-def percent(share: Summary) -> str:
-    deviation = "" if isnan(share.deviation) else f" ± {100 * share.deviation:.2f}"
-    return number(100 * share.mean) + deviation
-
-
-def points(difference: Interval) -> str:
-    mean, low, high = (f"{100 * value:+.2f}".replace("-", "−") for value in difference)
-    return mean if isinf(difference.low) else f"{mean} [{low}, {high}]"
+def _effects(policy: str, effects: Mapping[str, Interval]) -> str:
+    if isinf(effects["learning"].low):
+        changes = ", ".join(f"{part} {points(change)}" for part, change in effects.items())
+        return f"One run cannot tell what helps {policy}. Changes, in points: {changes}."
+    clauses = (
+        f"{part} {_EFFECTS[change.sign]} ({points(change)} points)"
+        for part, change in effects.items()
+    )
+    return f"With {policy}, {'; '.join(clauses)}."

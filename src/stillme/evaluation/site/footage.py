@@ -1,4 +1,4 @@
-"""A set's photos, and what a simulated camera makes of them."""
+"""A set's photos, and frames of them from a simulated camera."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ def shoot(
     camera: str,
     progress: Progress | None = None,
 ) -> Footage:
-    """`found` is what the model made of the set. The frames are the same for every seed."""
+    """`found` has each photo's face. The frames are the same for every seed."""
     from stillme.vision.photos import Photo
 
     clean = [(sample, face) for sample, face in enumerate(found) if isinstance(face, Face)]

@@ -7,6 +7,8 @@ from math import nan
 import numpy as np
 from numpy.typing import ArrayLike
 
+from stillme.evaluation.ablation import Ablation
+
 DAYS = 90
 TEST_DAYS = (0, 1, 3, 7, 14, 30, 45, 60, 75, DAYS)  # day 0 is before any visit
 
@@ -37,8 +39,16 @@ class DayErrors:
     missed: Share  # members not given their own name
     misnamed: Share  # members given another's
     strangers_named: Share
-    regular_named: Share  # the stranger who keeps coming, who also counts among the strangers
+    regular_named: Share  # the regular stranger, who also counts among the strangers
     wrongly_learned: Share  # of the learned templates
+
+    @classmethod
+    def pooled(cls, errors: Iterable["DayErrors"]) -> "DayErrors":
+        return cls(*map(Share.pooled, zip(*(vars(each).values() for each in errors), strict=True)))
+
+    @property
+    def rates(self) -> list[float]:
+        return [share.rate for share in vars(self).values()]
 
 
 ERRORS = tuple(error.name for error in fields(DayErrors))
@@ -51,6 +61,11 @@ class SiteOutcome:
     policy: str
     scorer: str
     runs: tuple[Mapping[int, DayErrors], ...] = field(repr=False)
+    groups: Mapping[str, DayErrors] = field(default_factory=dict)  # all runs, on the last day
+
+    def values(self, error: str) -> list[float]:
+        """A field of `DayErrors` as a rate, on each run's last day."""
+        return [getattr(run[DAYS], error).rate for run in self.runs]
 
     def share(self, error: str, day: int | None = None) -> Share:
         """A field of `DayErrors` over all runs, on one day or on all."""
@@ -58,7 +73,7 @@ class SiteOutcome:
         return Share.pooled(getattr(run[day], error) for run in self.runs for day in days)
 
     def on(self, day: int) -> DayErrors:
-        return DayErrors(*(self.share(error, day) for error in ERRORS))
+        return DayErrors.pooled(run[day] for run in self.runs)
 
     @property
     def worst_rise(self) -> float:
@@ -79,6 +94,7 @@ class SiteExperiment:
     faceless: int
     tuned: tuple[Share, ...]  # in each run, members missed by a frozen gallery tuned in hindsight
     outcomes: Mapping[str, SiteOutcome] = field(repr=False)
+    ablations: Mapping[str, Ablation[SiteOutcome]] = field(default_factory=dict, repr=False)
 
     @property
     def tuned_missed(self) -> Share:

@@ -1,4 +1,4 @@
-"""Who lives at a site, who comes on which day, and which photos are kept back for tests."""
+"""A site's members, who comes on which day, and which photos are kept back for tests."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class Schedule:
     visits: list[Integers]  # each day's frames, in order
     tests: Integers  # frames of photos that are neither enrolled nor seen
     owner: Integers  # for each face, its member, or NOBODY
-    regular: Mask  # for each face, whether it is the stranger who keeps coming
+    regular: Mask  # for each face, whether it is the regular stranger
 
 
 def draw_schedule(footage: Footage, size: int, seed: int, run: int) -> Schedule:
@@ -67,6 +67,6 @@ def draw_schedule(footage: Footage, size: int, seed: int, run: int) -> Schedule:
 
 
 def _deal(frames: Integers, rng: np.random.Generator) -> Iterator[int]:
-    """No frame comes back until all have been shown."""
+    """No frame is repeated until all have been shown."""
     while True:
         yield from rng.permutation(frames).tolist()
