@@ -10,7 +10,7 @@ from stillme.gallery.database import Database
 from stillme.gallery.erasure import Erasing
 from stillme.gallery.setup import Setup
 from stillme.matching.threads import one_thread
-from stillme.policies import find_policy
+from stillme.policies import find_policy, require_policy
 from stillme.policies.protocol import Policy
 from stillme.records import Losses, Settings
 from stillme.store import Header, Store, Transaction
@@ -133,10 +133,10 @@ class Opening(Erasing):
 
 
 def _named(policy: str | Policy | None) -> tuple[Policy | None, str | None]:
-    found = find_policy(policy) if isinstance(policy, str) else policy
-    if found is not None and not all(hasattr(found, part) for part in ("name", "update")):
-        raise SettingsError(f"policy must be a name or a policy object, not {policy!r}")
-    return found, None if found is None else found.name
+    if policy is None:
+        return None, None
+    found = find_policy(policy) if isinstance(policy, str) else require_policy(policy)
+    return found, found.name
 
 
 def _require_agreement(stored: Settings, given: dict[str, Any]) -> None:
