@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from stillme import Gallery
+from stillme.evaluation import evaluate
 from stillme.jobs.importing import import_dataset
 from stillme.vision.datasets import read_dataset
 from tests.support.command import Guarded, records, refusal, run
@@ -19,13 +20,13 @@ LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory, models):
-    """The address of a scheduler, and its two workers, whose working folder is not ours."""
+    """The address of a scheduler, and its three workers, whose working folder is not ours."""
     folder = tmp_path_factory.mktemp("cluster")
     guard = Guarded(folder, allows="127.0.0.1", XDG_CACHE_HOME=str(models.parent))
     file, children = folder / "scheduler.json", []
     worker = ("worker", "--no-nanny", "--nthreads", "1", "--local-directory", folder)
     try:
-        for role in (("scheduler", "--port", "0"), worker, worker):
+        for role in (("scheduler", "--port", "0"), worker, worker, worker):
             command = [sys.executable, "-m", "dask", *role, *LOOPBACK, "--scheduler-file", file]
             with (folder / "log").open("a") as log:
                 children.append(
@@ -37,7 +38,7 @@ def cluster(tmp_path_factory, models):
             time.sleep(0.1)
         address = json.loads(file.read_text())["address"]
         with distributed.Client(address) as client:
-            client.wait_for_workers(2, timeout=120)
+            client.wait_for_workers(3, timeout=120)
         yield address, children[1:]
     finally:
         for child in children:
@@ -80,13 +81,25 @@ def test_a_cluster_gives_what_one_process_does(cluster, photos):
 
 
 def test_the_loss_of_a_worker_loses_nothing(cluster, photos):
-    address, (doomed, _) = cluster
+    address, (doomed, *_) = cluster
     records("enroll", "--from", photos, "-g", "here.db")
     with Gallery("there.db") as gallery:
         dataset = read_dataset(photos)
         import_dataset(gallery, dataset, cluster=address, progress=lambda *_: doomed.kill())
     assert doomed.wait(30) != 0
     assert_same("here.db", "there.db")
+
+
+def test_an_evaluation_that_loses_a_worker_gives_the_same_figures(cluster, photos):
+    address, (*_, doomed) = cluster
+    options = {"policies": "fifo", "protocols": "drift", "batches": 1, "runs": 1, "cache": False}
+    options |= {"models": "bsif", "cropped": True}
+    here = evaluate(photos, **options)
+    there = evaluate(photos, cluster=address, progress=lambda *_: doomed.kill(), **options)
+    assert doomed.wait(30) != 0
+    assert there.readings == here.readings
+    ours, theirs = (each.experiments[0].outcomes["fifo"].values("auc") for each in (here, there))
+    assert ours == theirs
 
 
 def test_a_cluster_that_is_not_there_is_an_error(photos, tmp_path, monkeypatch, models):
