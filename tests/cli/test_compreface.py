@@ -16,7 +16,7 @@ def url(models, orl):
 
 def test_a_dry_run_names_who_would_be_left_out_and_then_it_imports(url, place, orl, monkeypatch):
     monkeypatch.setenv("COMPREFACE_API_KEY", ADMIN_KEY)
-    assert "enrol them anew: Faceless" in run("import", "--compreface", url, "--dry-run").out
+    assert "enrol them again: Faceless" in run("import", "--compreface", url, "--dry-run").out
     assert not place.exists()
     assert [records("import", "--compreface", url)[-1]["added"] for _ in range(2)] == [2, 0]
     run("verify", "Ada", orl(1, 1))

@@ -22,7 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         argv = sys.argv[1:]
         _collect_less_often()
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot spell
+        sys.stdout.reconfigure(errors="backslashreplace")  # for names it cannot encode
     try:
         build_app(argv[0] if argv else None)(argv, prog_name="stillme")
     except SystemExit as finished:

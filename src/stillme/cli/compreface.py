@@ -85,5 +85,5 @@ def _in_words(done: "CompreFaceImport", dry_run: bool) -> list[str]:
         f"{len(done.refused):,} refused."
     ]
     if done.without_photo:
-        lines.append(f"No usable photo, so enrol them anew: {', '.join(done.without_photo)}.")
+        lines.append(f"No usable photo, so enrol them again: {', '.join(done.without_photo)}.")
     return lines

@@ -35,7 +35,8 @@ def import_people(
         typer.Option(metavar="URL", help="A CompreFace server; its key is COMPREFACE_API_KEY."),
     ] = None,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="With --compreface: only say what would come over.")
+        bool,
+        typer.Option("--dry-run", help="With --compreface: only report what would be imported."),
     ] = False,
     face: FaceOption = None,
     force: ForceOption = False,
@@ -48,7 +49,7 @@ def import_people(
     gallery: GalleryOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Bring people in from an export, CompreFace or Frigate.
+    """Import people from an export, CompreFace or Frigate.
 
     A new gallery becomes the exported one. Any other gains the people that it lacks.
     """

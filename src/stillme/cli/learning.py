@@ -1,4 +1,4 @@
-"""`update`, and the commands that oversee what a gallery learns."""
+"""`update`, and the commands that review and correct it."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -67,7 +67,7 @@ def retract(
     gallery: GalleryOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Reverse a confirm or reject, whatever updates have run since."""
+    """Reverse a confirm or reject, even after later updates."""
     with open_gallery(gallery) as opened:
         undone = opened.retract(change)
     _show_update(undone, as_json, f"Undid {undone.kind} {undone.id}")
@@ -116,7 +116,7 @@ def reject(
 ) -> None:
     """Withdraw a wrong sighting or template.
 
-    What it taught is dropped, and that face is neither accepted nor learned as that person again.
+    Faces learned from it are dropped, and it is not accepted or learned as that person again.
     """
     what = f"sighting {sighting}" if template is None else f"template {template}"
     with open_gallery(gallery) as opened:
@@ -124,7 +124,7 @@ def reject(
 
 
 def reset(name: PersonArgument, gallery: GalleryOption = None, as_json: JsonOption = False) -> None:
-    """Take a person back to their enrolled faces."""
+    """Drop a person's learned faces, and keep the enrolled ones."""
     with open_gallery(gallery) as opened:
         _show_update(opened.reset(name), as_json, f"Reset {opened.person(name).name}")
 

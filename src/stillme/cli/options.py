@@ -43,7 +43,7 @@ FaceOption = Annotated[
     typer.Option(min=1, metavar="N", help="Which of several faces in a photo; 1 is the largest."),
 ]
 ForceOption = Annotated[
-    bool, typer.Option("--force", help="Take a face that is poor, or seems somebody else's.")
+    bool, typer.Option("--force", help="Enrol a poor face, or one that seems somebody else's.")
 ]
 StrictOption = Annotated[
     bool, typer.Option("--strict", help="Exit with 2 if any sample of many is refused.")

@@ -1,4 +1,4 @@
-"""Results go to stdout, and messages to stderr. Whatever users typed stays plain text."""
+"""Results go to stdout, and messages to stderr. Control characters are escaped."""
 
 import json
 import math
@@ -110,8 +110,8 @@ def require_consent(action: str, given: bool) -> None:
     if given:
         return
     if not sys.stdin.isatty():
-        raise InputError(f"this would {action} for good: add --yes to go ahead")
-    print(harmless(f"This will {action} for good. Go ahead? [y/N] "), end="", file=sys.stderr)
+        raise InputError(f"this would {action} permanently: add --yes to go ahead")
+    print(harmless(f"This will {action} permanently. Go ahead? [y/N] "), end="", file=sys.stderr)
     sys.stderr.flush()
     if sys.stdin.readline().strip().lower() not in ("y", "yes"):
         raise InputError("nothing was changed")

@@ -148,7 +148,7 @@ def forget(
     gallery: GalleryOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Erase people for good.
+    """Erase people permanently.
 
     Their faces, sightings, events and history go too, and `undo` cannot bring them back.
     """

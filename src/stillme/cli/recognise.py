@@ -52,7 +52,7 @@ def verify(
     gallery: GalleryOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Is this the named person?
+    """Check whether a photo shows the named person.
 
     Only the largest face of a photo counts. Several photos are one visit, and get one answer.
     Exits with 0 if accepted, 1 if not, and 2 on an error.
@@ -93,7 +93,7 @@ def identify(
 ) -> None:
     """Name the faces in photos, or say that they are unknown.
 
-    A file that cannot be read makes the exit code 2. It stops no other, except in a visit.
+    A file that cannot be read makes the exit code 2. The others are still read, except in a visit.
     """
     files, failed = with_folders_opened(photos), False
     if visit and cluster is not None:

@@ -58,8 +58,8 @@ def restore(
 ) -> None:
     """Go back to a backup, even while the gallery is in use.
 
-    People who were erased since, and keys that were revoked, stay so. If the backup has another
-    key than the gallery, give it in STILLME_BACKUP_KEY.
+    Later erasures and revocations are kept. If the backup's encryption key is not the
+    gallery's, give it in STILLME_BACKUP_KEY.
     """
     key = os.environ.get("STILLME_BACKUP_KEY")
     with ExitStack() as stack:

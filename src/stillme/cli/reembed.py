@@ -18,13 +18,13 @@ def reembed(
         bool | None, typer.Option(help="Whether photos will be tight crops. Default: as now.")
     ] = None,
     drop_missing: Annotated[
-        bool, typer.Option("--drop-missing", help="Give up enrolled faces that have no crop.")
+        bool, typer.Option("--drop-missing", help="Drop enrolled faces that have no crop.")
     ] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Only compare the two models on the stored faces.")
     ] = False,
     force: Annotated[
-        bool, typer.Option("--force", help="Take a model that is clearly worse on them.")
+        bool, typer.Option("--force", help="Switch even if the model is clearly worse.")
     ] = False,
     backup: Annotated[
         str | None, typer.Option(metavar="FILE", help="Where to keep the gallery as it was.")
@@ -35,7 +35,7 @@ def reembed(
 ) -> None:
     """Move the gallery to another model, from its stored crops.
 
-    The old model serves until all is done, and a second run goes on from an interruption.
+    The old model serves until all is done, and an interrupted run can be continued.
     Sightings, history and a fixed threshold belong to the old model, and are erased, so a backup
     is kept.
     """
@@ -61,7 +61,7 @@ def reembed(
         )
     sentence = (
         f"The gallery uses {done.model}: {count(done.faces, 'face')} embedded again, "
-        f"{done.lost:,} lost for want of a crop, {count(done.sightings, 'sighting')} erased."
+        f"{done.lost:,} dropped without a crop, {count(done.sightings, 'sighting')} erased."
     )
     show_outcome(sentence, as_json, done)
     if done.backup:

@@ -103,7 +103,7 @@ def serve(
             mqtt_url=mqtt_url,
         )
         with Listener(app, host, port, certificate) as listener:
-            # So that the gallery is closed; and a container's first process has no default action.
+            # Exit normally, to close the gallery. As PID 1, SIGTERM is otherwise ignored.
             signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
             warm_up(opened)
             if not listener.is_private:

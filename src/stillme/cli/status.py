@@ -20,7 +20,7 @@ def status(gallery: GalleryOption = None, as_json: JsonOption = False) -> None:
     with open_gallery(gallery) as opened:
         now, location = opened.status(), opened.location
         if taken_at := opened.backup_taken_at:
-            tell(f"This is a backup from {cell(taken_at)}: it knows of no later erasure.")
+            tell(f"This is a backup from {cell(taken_at)}: later erasures are not applied.")
     if as_json:
         show_json({"gallery": location}, now)
         return
@@ -59,7 +59,7 @@ def config(
         ),
     ] = None,
     force: Annotated[
-        bool, typer.Option("--force", help="Take a fixed threshold that lets strangers in.")
+        bool, typer.Option("--force", help="Allow a fixed threshold that accepts strangers.")
     ] = False,
     yes: YesOption = False,
     gallery: GalleryOption = None,
@@ -67,7 +67,7 @@ def config(
 ) -> None:
     """Show or change the gallery's settings.
 
-    What a change erases is counted first. At a terminal, it is asked about.
+    If a change would erase data, it says how much, and asks first at a terminal.
     """
     words = words or []
     if len(words) == 2 and "=" not in words[0]:

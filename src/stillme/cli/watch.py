@@ -113,7 +113,7 @@ def _show(event: "TrackEvent", as_json: bool) -> None:
 
 @contextmanager
 def _stopped_by_signals() -> Iterator[threading.Event]:
-    """The first signal asks for an orderly end; a second acts as usual."""
+    """The first signal stops gracefully; a second has its default effect."""
     stop = threading.Event()
     in_main = threading.current_thread() is threading.main_thread()
     usual = {each: signal.getsignal(each) for each in (signal.SIGINT, signal.SIGTERM) if in_main}

@@ -1,1 +1,1 @@
-"""Long work on a gallery: importing, moving to another model, and video."""
+"""Long-running work on a gallery: imports, changes of model, updates and video."""

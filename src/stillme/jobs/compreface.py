@@ -1,4 +1,4 @@
-"""Bringing a collection over from a CompreFace server. It is only read."""
+"""Importing a collection from a CompreFace server, which is only read."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -35,7 +35,7 @@ class CompreFaceImport:
     photos: int
     added: int  # faces that the gallery did not hold before
     refused: tuple[Refused, ...]
-    without_photo: tuple[str, ...]  # subjects left with no usable face, who must be enrolled anew
+    without_photo: tuple[str, ...]  # subjects left with no usable face, who must be enrolled again
 
 
 def import_compreface(
@@ -106,7 +106,7 @@ class _Collection:
         return dict(images)
 
     def _owners(self, size: int) -> tuple[dict[str, str], int]:
-        """Each listed image's subject, and how many images there are said to be."""
+        """Each listed image's subject, and the total that the server reports."""
         owners = {}
         for page in count():
             listing = self._get("faces", page=page, size=size).json()
@@ -124,7 +124,7 @@ class _Collection:
             response = self._client.get(path, params=query)
         except httpx.HTTPError as error:
             raise InputError(f"cannot reach CompreFace at {self._label}: {error}") from None
-        if not response.is_success:  # a redirect too: following it would hand the key on
+        if not response.is_success:  # a redirect too: following it would leak the key
             raise InputError(
                 f"{self._label} answered {response.status_code} to GET {response.url.path}: "
                 "check the URL, and that the key is that of a recognition service"
@@ -162,6 +162,6 @@ def _read(
 
 
 def _without_bystanders(faces: list[Face]) -> list[Face]:
-    """CompreFace took the photo for one face. Far smaller ones are those that it overlooked."""
+    """CompreFace allows one face a photo, so far smaller ones are faces that it missed."""
     largest = max((face.box.area for face in faces if face.box), default=0)
     return [face for face in faces if not face.box or face.box.area * _BYSTANDER > largest]

@@ -51,12 +51,12 @@ def import_dataset(
     on_refusal: Callable[[Refusal], object] | None = None,
     create: Callable[[], Gallery] | None = None,
 ) -> Imported:
-    """Enrol every sample that is fit for it. A refusal stops no other.
+    """Enrol every usable sample. A refusal does not stop the others.
 
     With `create`, `gallery` only stands in for one that does not exist yet. That one is made
     when the first sample is fit to enrol, so that a failed import leaves nothing behind.
     """
-    for details in dataset.details.values():  # too long for one person must not stop it half way
+    for details in dataset.details.values():  # fail on oversized details before any is stored
         dump_details(details)
     reading = Reading(gallery, cluster)
     chosen: Iterator[Face | Exception]

@@ -1,4 +1,4 @@
-"""Making faces for a gallery outside it, on every core or on a cluster."""
+"""Reading photos with a gallery's model, on every core or on a cluster."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -11,7 +11,7 @@ from stillme.vision.bulk import Progress, read_all
 
 
 class Reading:
-    """A gallery cannot tell which model made a face that it is handed, so this keeps track."""
+    """Remembers which model made the faces, since a gallery cannot tell from a face."""
 
     def __init__(self, gallery: Gallery, cluster: str | None = None) -> None:
         gallery.require_model()

@@ -1,4 +1,4 @@
-"""The thread that keeps the gallery up to date, so that no cron job is needed."""
+"""The thread that runs updates and erases expired records."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -15,10 +15,10 @@ _REST = 4  # times the length of the last update, so that most of the time is le
 
 
 class Updater:
-    """Updates `every` seconds after sightings begin to gather; never, if that is 0.
+    """Updates `every` seconds after the first new sighting; never, if that is 0.
 
-    Every server and every `watch` runs one. The gallery's lock lets one update at a time, and
-    the next finds nothing left to do. `on_update` is given each update and its seconds.
+    Every server and every `watch` runs one. The gallery's lock allows one update at a time.
+    A second finds no new sightings. `on_update` is given each update and its seconds.
     """
 
     def __init__(
@@ -77,7 +77,7 @@ class Updater:
 
     def _update(self) -> None:
         started, self._due = time.monotonic(), None
-        self._rested_at = started + self._every  # stands if the update fails
+        self._rested_at = started + self._every  # applies if the update fails
         update = self._gallery.update()
         taken = time.monotonic() - started
         self._rested_at = time.monotonic() + _REST * taken

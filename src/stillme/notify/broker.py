@@ -69,7 +69,7 @@ class Connection:
         self._will, self._changed = will, threading.Condition()
         self._answers: dict[int | None, ReasonCode] = {}  # by message id; None for connecting
         self._lost = False
-        # Version 5, as a broker that may not pass a message on then says so.
+        # MQTT 5, since only it reports a publish that the broker refuses.
         client = self._client = Client(
             CallbackAPIVersion.VERSION2, protocol=MQTTv5, reconnect_on_failure=False
         )
@@ -109,7 +109,7 @@ class Connection:
 
     def close(self) -> None:
         if self._will and self._client.is_connected():
-            with suppress(DeliveryError):  # a broker drops the will at a proper goodbye
+            with suppress(DeliveryError):  # a broker drops the will on a clean disconnect
                 self.publish(*self._will, retain=True, qos=0)
         self._client.disconnect()
         self._client.loop_stop()

@@ -29,10 +29,10 @@ class Channel(Protocol):
     def send(self, event: Event) -> None: ...
 
     def keep_up(self) -> None:
-        """Between events."""
+        """Do periodic work between events."""
 
     def retire(self) -> None:
-        """Its settings have changed, or it was removed."""
+        """Clean up after the receiver was changed or removed."""
 
     def close(self) -> None: ...
 
@@ -77,7 +77,7 @@ class Courier(threading.Thread):
         events, start = self._gallery.events(self._cursor, limit=_BATCH), self._cursor
         if events and self._is_outdated():
             self.dismiss(changed=True)
-        # A broker that has taken the connection is well again, with or without events.
+        # A successful connection clears a broker's failure, even with no events to send.
         delivered = self._failing and not events and self.receiver.kind == "mqtt"
         deadline = time.monotonic() + _FRESH_FOR
         try:

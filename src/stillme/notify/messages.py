@@ -1,4 +1,4 @@
-"""An event as every receiver gets it."""
+"""The JSON message that every receiver gets for an event."""
 
 import json
 from datetime import UTC, datetime
@@ -8,7 +8,7 @@ from typing import Any
 from stillme.errors import StillmeError
 from stillme.records import Event
 
-LATE_AFTER = 60  # seconds since the visit, after which nobody is still at the door
+LATE_AFTER = 60  # seconds since the visit, after which it should not trigger an alert
 
 
 class DeliveryError(StillmeError):

@@ -1,4 +1,4 @@
-"""Publishing events to the broker, and keeping what it retains true to the gallery."""
+"""Publishing events to the broker, and keeping its retained messages in sync with the gallery."""
 
 import time
 from contextlib import suppress
@@ -32,18 +32,18 @@ def find_broker(gallery: Gallery) -> Receiver | None:
 
 
 def address_of(gallery: Gallery, own_url: str | None) -> Address:
-    """A server's own URL outranks the stored one."""
+    """A server's own URL overrides the stored one."""
     return Address.parse(own_url or gallery.receiver_secrets(BROKER).url or "")
 
 
 class Mqtt:
-    """The broker itself says what it retains, so names are cleared even after a time away."""
+    """Subscribes to its own retained topics, so stale names are cleared after a reconnect."""
 
     def __init__(self, gallery: Gallery, receiver: Receiver, own_url: str | None) -> None:
         self._gallery, self._receiver, self._own_url = gallery, receiver, own_url
         self._address, self._options = address_of(gallery, own_url), Options(**receiver.options)
         topics = self._topics = Topics(self._address.prefix)
-        self._retained: dict[str, bytes | None] = {}  # None where the payload is in doubt
+        self._retained: dict[str, bytes | None] = {}  # None where the payload is unknown
         self._last: dict[str, int | None] = {}  # each camera's last event
         self._heard: SimpleQueue[MQTTMessage] = SimpleQueue()
         self._revision: int | None = None
@@ -65,7 +65,7 @@ class Mqtt:
             self._last[event.source] = event.id
             self._show(event.source, self._picture(event))
             self._retain(topics.camera(event.source, "last"), _last_visitor(event))
-            # QoS 0, so that the broker queues it for no client that is away.
+            # QoS 0, so that the broker queues it for no offline client.
             ring = encoded(content | {"event_type": visitor(event)})
             self._broker.publish(topics.camera(event.source, "visitor"), ring, qos=0)
 
@@ -77,7 +77,7 @@ class Mqtt:
             self._review()
 
     def retire(self) -> None:
-        """Take everything off a broker that is no longer ours."""
+        """Clear the retained messages if the broker was removed or replaced."""
         with suppress(NotFoundError):
             if address_of(self._gallery, self._own_url) == self._address:
                 return
@@ -154,7 +154,7 @@ class Mqtt:
         return b""
 
     def _show(self, camera: str, picture: bytes) -> None:
-        """Never retained. An empty one takes the place of the visitor before."""
+        """Never retained. An empty payload clears the previous visitor's picture."""
         if self._options.pictures:
             self._broker.publish(self._topics.camera(camera, "picture"), picture, qos=0)
 

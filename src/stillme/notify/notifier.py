@@ -1,4 +1,4 @@
-"""Keeping a courier running for each receiver. Of several servers, the lease's holder does."""
+"""Running a courier for each receiver whose lease this server holds."""
 
 import time
 import uuid
@@ -17,11 +17,11 @@ from stillme.notify.topics import Topics
 from stillme.records import LEASE_SECONDS, Receiver
 
 _LOOK_EVERY = 1.0  # seconds, for changed receivers
-_FINISH_WITHIN = 2.0  # seconds that a delivery gets at a stop; it is made again after the start
+_FINISH_WITHIN = 2.0  # seconds allowed for a delivery on stopping; it is repeated on restart
 
 
 class Notifier:
-    """`mqtt_url` is this server's own broker, which outranks a stored one and is never stored."""
+    """`mqtt_url` is this server's own broker, which overrides a stored one and is never stored."""
 
     def __init__(self, gallery: Gallery, mqtt_url: str | None = None) -> None:
         self._gallery, self.mqtt_url, self._holder = gallery, mqtt_url, uuid.uuid4().hex
@@ -54,7 +54,7 @@ class Notifier:
         self.wake()
 
     def try_broker(self) -> None:
-        """Publish one made-up event now, which rings no doorbell. Raises DeliveryError."""
+        """Publish a test event on the events topic only. Raises DeliveryError."""
         options = Options(**self._gallery.receiver(BROKER).options)
         address = address_of(self._gallery, self.mqtt_url)
         with closing(Connection(address, options.certificate)) as connection:
@@ -65,7 +65,7 @@ class Notifier:
         self._periodic.start()
 
     def wake(self) -> None:
-        """Look at the receivers now, and try again those that wait to."""
+        """Read the receivers again now, and retry those that are backing off."""
         self._periodic.wake()
         for courier in [*self._couriers.values()]:
             courier.woken.set()

@@ -54,7 +54,7 @@ def remove_webhook(gallery: Gallery, name: str) -> None:
 
 
 def try_webhook(gallery: Gallery, name: str) -> None:
-    """Send one made-up event now. Raises DeliveryError."""
+    """Send a test event now. Raises DeliveryError."""
     with closing(Webhook(gallery, find_webhook(gallery, name))) as webhook:
         webhook.send(trial_event())
 
@@ -86,16 +86,16 @@ class Webhook:
             raise DeliveryError(f"the receiver answered {status}{redirect}")
 
     def keep_up(self) -> None:
-        """A webhook hears of events only."""
+        """A webhook has no periodic work."""
 
     def retire(self) -> None:
-        """It leaves nothing with the receiver that could be taken back."""
+        """A webhook has no remote state to clear."""
 
     def close(self) -> None:
         self._client.close()
 
     def _headers(self, event: Event, body: bytes) -> dict[str, str]:
-        # With the time in it, as a gallery that was restored gives the same ids again.
+        # The id includes the time, since a restored gallery reuses event ids.
         identity, now = f"evt_{event.id}_{round(event.at.timestamp() * 1000)}", int(time.time())
         signature = hmac.digest(self._key, f"{identity}.{now}.".encode() + body, "sha256")
         return {

@@ -1,7 +1,7 @@
 """Binarised statistical image features (Kannala and Rahtu 2012) of a band-passed face.
 
-A code is made of signs, and a response near zero takes its sign from the order in which BLAS
-adds, which varies with the CPU and the thread count. So all operands are whole numbers, scaled to
+A code is made of signs, and the sign of a response near zero depends on BLAS's order of
+summation, which varies with the CPU and the thread count. So all operands are integers, scaled to
 keep each sum under 2**53, where float64 is exact in any order.
 """
 

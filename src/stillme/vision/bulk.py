@@ -37,7 +37,7 @@ def read_all(
 ) -> Iterator[Reading]:
     """Each photo's `limit` largest faces, or its error, in order. A ModelError is raised.
 
-    Only a few batches a core are in hand at any time. A cluster's workers are sent the files'
+    Only a few batches a core are in memory at a time. A cluster's workers are sent the files'
     bytes, so they need stillme and the model, but no shared disk.
     """
     if not photos:
@@ -64,7 +64,7 @@ def embed_all(
 
 @dataclass(frozen=True)
 class _Model:
-    """Another machine finds the model by its name, and proves that it has the same one."""
+    """A remote worker finds the model by name, and checks its signature."""
 
     spec: ModelSpec | str
     cropped: bool
@@ -85,7 +85,7 @@ class _Model:
 
 @dataclass(frozen=True)
 class _Parcel:
-    """A file on its way to a worker."""
+    """A file's content, to be sent to a worker."""
 
     name: str
     content: bytes | StillmeError

@@ -1,4 +1,4 @@
-"""The detector on one small square, in which a face has the size that it sees best."""
+"""Running the detector on a small patch, scaled to the face size that it detects best."""
 
 from PIL import Image, ImageOps
 
@@ -31,7 +31,7 @@ class CloseLook:
     ) -> Detection | None:
         """The proposed face with exact landmarks, or None if there is no face there.
 
-        With a `roll`, the face is taken to lie so, whatever the proposal's landmarks say.
+        With a `roll`, that rotation is used and the proposal's landmarks are ignored.
         """
         picture, factor = picture_for(photo, proposal)
         best, near, angle = None, proposal.mapped(1 / factor), 0.0
@@ -51,12 +51,12 @@ class CloseLook:
                 break
         if best is None or best.confidence < ACCEPTED:
             return None
-        if abs(best.tilt) > FAR_ROLL:  # the landmarks have led the looks all the way round
+        if abs(best.tilt) > FAR_ROLL:  # the corrections of tilt have added up to a roll
             best = best.with_roll(best.roll + best.tilt)
         return best.mapped(factor)
 
     def confirms(self, photo: Photo, face: Detection) -> bool:
-        """Whether it is a face from afar and in a mirror too, as a chance pattern seldom is."""
+        """Whether it is also detected smaller and mirrored, as a false positive seldom is."""
         picture, factor = picture_for(photo, face)
         near, total = face.mapped(1 / factor), 0.0
         for size, mirrored in ((_FACE_FROM_AFAR, False), (_FACE_IN_PATCH, True)):

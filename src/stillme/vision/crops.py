@@ -1,4 +1,4 @@
-"""A face with its surroundings, and the small JPEG that keeps it for any other model."""
+"""A face with its surroundings, and the stored JPEG from which any model can embed it."""
 
 from dataclasses import dataclass
 from io import BytesIO
@@ -18,7 +18,7 @@ from stillme.vision.tuning import TINY
 # From the face's centre to each edge, in face sizes. A tilted face's frame needs the most.
 _ROOM, _STORED_ROOM = 1.0, 0.75
 _LARGEST_CROP = 256
-_SMALL_CROP = 128  # it has no detail to spare, and takes few bytes anyway
+_SMALL_CROP = 128  # pixels, up to which a higher JPEG quality is used
 _MARK = b"stillme "  # starts the JPEG comment that holds the box and the landmarks
 
 
@@ -115,7 +115,7 @@ def _cut(picture: Image.Image, region: Box, step: int) -> Image.Image:
 
 
 def _moved(face: Detection, region: Box, step: int) -> Detection:
-    """The face as it lies in that cut."""
+    """The face in the coordinates of that cut."""
     return face.mapped(1 / step, (-region.left / step, -region.top / step))
 
 

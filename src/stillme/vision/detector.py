@@ -94,7 +94,7 @@ class Detector:
         }
 
     def __call__(self, picture: Image.Image, least: float) -> list[Detection]:
-        """The faces with a confidence of at least `least`, surest first."""
+        """The faces with a confidence of at least `least`, most confident first."""
         width, height = _padded(picture.size)
         if picture.size != (width, height):
             picture = picture.crop((0, 0, width, height))
@@ -117,7 +117,7 @@ class Detector:
 
 
 def distinct(detections: list[Detection]) -> list[Detection]:
-    """The surest detection of each face."""
+    """The most confident detection of each face (non-maximum suppression)."""
     if len(detections) < 2:
         return detections
     boxes = np.array([each.points[:2] for each in detections])

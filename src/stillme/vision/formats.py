@@ -1,4 +1,4 @@
-"""Kinds of picture file, read or not, by their first bytes."""
+"""Recognising picture formats, supported or not, by their first bytes."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Cutting a face out as a model wants it."""
+"""Aligning a face to a model's input."""
 
 import numpy as np
 from PIL import Image
@@ -37,7 +37,7 @@ def frame(picture: Image.Image, face: Detection | None, recipe: Recipe) -> Float
 
 
 def _warp(picture: Image.Image, mapping: tuple[float, ...], size: int) -> Floats:
-    """Bilinear, fading to black past the edge. Pillow's warp rounds down, which SFace notices."""
+    """Bilinear, with black past the edge. Pillow's warp truncates, which changes SFace's output."""
     a, b, x, c, d, y = mapping
     width, height = picture.size
     padded = picture.crop((-1, -1, width + 2, height + 2)).convert("RGBX")

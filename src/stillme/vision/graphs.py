@@ -12,7 +12,7 @@ from stillme.vision.spec import Recipe
 STRIDES = (8, 16, 32)
 # What a batch norm of unit variance and a PReLU give, in 255 steps of which one ends on zero.
 _ACTIVATIONS = (-64 * 0.06, 191 * 0.06)
-_WIDE = 128  # channels; narrower layers gain little from bytes and lose the most
+_WIDE = 128  # channels; narrower layers gain little from int8 and lose the most accuracy
 
 
 def detector_graph(path: Path, width: int, height: int) -> Any:
@@ -21,7 +21,7 @@ def detector_graph(path: Path, width: int, height: int) -> Any:
     ops = ov.opset13
     model = _read(path)
     model.reshape([1, 3, height, width])
-    # It was trained on BGR. Turning its first filters round costs nothing at run time.
+    # It was trained on BGR. Reversing the first filters' channels costs nothing at run time.
     (first,) = (reader.get_node() for reader in model.input(0).get_target_inputs())
     _replace_input(first, 1, ops.gather(first.input_value(1), np.array([2, 1, 0]), 1))
 
@@ -66,7 +66,7 @@ def embedder_graph(path: Path, recipe: Recipe, int8: bool) -> Any:
 
 
 def _quantise(model: Any) -> None:
-    """Run the wide 1×1 convolutions, which are most of the work, on bytes.
+    """Run the wide 1×1 convolutions, which are most of the work, in int8.
 
     Batch norm gives their inputs a known range, so no calibration faces are needed.
     """

@@ -27,7 +27,7 @@ _ANSWER_WITHIN, _SILENCE = 3, 60  # seconds
 
 
 def address(repository: str, file: str) -> str:
-    """For a person to download it by."""
+    """The URL for a manual download."""
     return _HUB + _paths(repository, file)[0]
 
 
@@ -69,7 +69,7 @@ def _paths(repository: str, file: str) -> list[str]:
 
 
 def _ask(client: "httpx.Client", path: str, patience: float) -> "httpx.Response":
-    """On a thread, as a socket's timeout spares the name lookup and restarts at each address."""
+    """On a thread, as a socket's timeout excludes DNS and restarts at each address."""
     answer: Future[httpx.Response] = Future()
     answered = threading.Event()  # a redirect counts: there is a network
     client.event_hooks = {"response": [lambda _: answered.set()]}

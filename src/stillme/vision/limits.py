@@ -1,4 +1,4 @@
-"""What a photo may be. Past these limits it is refused before it is decoded or embedded."""
+"""Limits on a photo, which are checked before it is decoded or embedded."""
 
 MAX_BYTES = 100_000_000
 MAX_PIXELS = 80_000_000

@@ -1,4 +1,4 @@
-"""Whether a face is a person's, or a print's or a screen's, by Minivision's MiniFASNetV2."""
+"""Detecting prints and screens (presentation attacks) with Minivision's MiniFASNetV2."""
 
 import os
 from collections.abc import Sequence
@@ -27,9 +27,9 @@ _CLASSES = 3
 
 
 def judge_liveness(faces: Sequence[Face]) -> bool | None:
-    """Of one face, or of a visit's frames. None when there is no telling.
+    """Of one face, or of a visit's frames. None if it is in doubt or cannot be judged.
 
-    The model is needed, and a ModelError raised for want of it, only for faces with `surroundings`.
+    Only faces with `surroundings` need the model, and raise ModelError if it is missing.
     """
     shown = [(face.surroundings, face.box) for face in faces if face.surroundings is not None]
     if not shown:

@@ -17,7 +17,7 @@ _GREY_WITH_ALPHA = "LA;16B"
 
 
 def as_rgb(image: Image.Image, step: int) -> Image.Image:
-    """Smaller by `step`, and laid over grey: what a viewer cannot see must not be matched."""
+    """Smaller by `step`, and composited over grey, so that an invisible face is not matched."""
     deep = image.mode.startswith(("I", "F"))
     if step == 1 and not deep and not image.has_transparency_data:
         return image if image.mode == "RGB" else image.convert("RGB")

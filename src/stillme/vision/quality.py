@@ -1,4 +1,4 @@
-"""How fit a face is to enrol and to learn from, whatever the model."""
+"""A face's quality for enrolling and learning, independent of the model."""
 
 from typing import NamedTuple
 

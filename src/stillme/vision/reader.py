@@ -1,4 +1,4 @@
-"""The face reader that the floors above hold. It loads nothing until a photo comes."""
+"""The public face reader. It loads the models at the first photo."""
 
 import threading
 from collections.abc import Iterable, Sequence

@@ -1,8 +1,8 @@
-"""Which way up a proposed face really is.
+"""Correcting the roll of a proposed face.
 
 The detector often fires on a tilted or inverted face, with landmarks as if it were upright. So the
-roll filters name the likely rolls, and a close look at each decides: the detector is surest of a
-face that is upright.
+roll filters propose rolls, and the detector is run again at each. Its confidence is highest when
+the face is upright.
 """
 
 from math import log
@@ -30,7 +30,7 @@ _TRIES = 3  # close looks at other rolls
 
 
 def righted(close: CloseLook, photo: Photo, face: Detection) -> Detection:
-    """An accepted face as it is, or at the roll at which it is plainly more of a face."""
+    """An accepted face, at another roll if it is clearly detected better there."""
     if face.confidence >= SURELY_UPRIGHT:
         return face
     chances = _chances(photo, face)
@@ -41,13 +41,13 @@ def righted(close: CloseLook, photo: Photo, face: Detection) -> Detection:
     merit = _merit(face, chances)
     if as_it_lies >= PLAUSIBLE:  # it is not tilted, then, but may still be inverted
         chances *= _apart(face.roll) > 90
-    if not sure:  # the detector's usual mistake is worth a look, whatever the filters say
+    if not sure:  # always try 180°, since inverted faces are the detector's usual mistake
         chances[_apart(face.roll + 180).argmin()] += POSSIBLE
     return _best_roll(close, photo, face, chances, POSSIBLE, merit) or face
 
 
 def rescued(close: CloseLook, photo: Photo, proposal: Detection, least: float) -> Detection | None:
-    """A proposal that was no face as it lay, at another roll whose chance is at least `least`."""
+    """A rejected proposal, retried at rolls whose probability is at least `least`."""
     return _best_roll(close, photo, proposal, _chances(photo, proposal), least, ACCEPTED_ROLLED)
 
 

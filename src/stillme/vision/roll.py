@@ -1,4 +1,4 @@
-"""Which way up a face is, which the detector's landmarks do not tell: they are always near level.
+"""Estimating a face's roll. The detector's landmarks cannot, since they are always near level.
 
 The edges of the face are sampled on rings, where a roll is a shift, and correlated with a few
 filters at every shift at once. `scripts/make_roll_filters.py` fits the filters.

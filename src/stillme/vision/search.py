@@ -1,7 +1,7 @@
-"""Faces of every size and either way up, without running the detector at full resolution.
+"""Finding faces of any size and rotation, without running the detector at full resolution.
 
-A reduced picture proposes faces. One that is small or doubtful there gets a close look, which
-settles whether it is a face and places its landmarks.
+A reduced picture proposes faces. One that is small or doubtful there gets a close look: a
+second detection in its own patch, which confirms it and places its landmarks.
 """
 
 from collections.abc import Sequence
@@ -56,8 +56,8 @@ class FaceSearch:
             real = self._without_phantoms(photo, found)
             if scope.other_turns and not real:
                 real = _largest_first(self._at_other_turns(photo, scope))
-            found = real or found  # with nothing better in view, a doubtful face is still a face
-        # A photo that lies another way than was thought may show more faces when searched so.
+            found = real or found  # keep a doubtful face if there is no better one
+        # If every face has another turn, the photo is rotated: search it at that turn.
         if scope.other_turns and found and all(face.turn != scope.turn for face in found):
             again = self._at_turn(photo, scope._replace(turn=found[0].turn))
             found = _largest_first(found + self._without_phantoms(photo, again))
@@ -78,8 +78,8 @@ class FaceSearch:
     def _at_turn(self, photo: Photo, scope: Scope) -> list[Detection]:
         shrink, limit, turn = _shrink_for(photo), scope.limit, scope.turn
         found = self._confirmed(photo, self._wide(photo, shrink, turn), limit)
-        # "No face" is worth two more tries: a very tight crop, and a very small face. Not so
-        # in video, where it is the usual answer.
+        # With no face, try a very tight crop and then very small faces. Video skips this, since
+        # most frames have no face.
         if scope.thorough and not found:
             found = self._tightly_cropped(photo, turn)
         if scope.thorough and not found and shrink > 1:
@@ -112,7 +112,7 @@ class FaceSearch:
         return [righted(self._close, photo, face.mapped(factor)) for face in faces]
 
     def _small_faces(self, photo: Photo, scope: Scope, found: list[Detection]) -> list[Detection]:
-        """Those that a large photo loses when it is reduced, unless they would not be wanted."""
+        """Faces too small for the first search, unless the limit or a portrait excludes them."""
         shrink = _shrink_for(photo)
         missable = MISSABLE * shrink
         if scope.limit and sum(face.size >= missable for face in found) >= scope.limit:
@@ -132,7 +132,7 @@ class FaceSearch:
         _check_count(photo, plain if limit is None else min(plain, limit))
         found: list[Detection] = []
         for proposal, settled in proposals[: 4 * MAX_FACES]:
-            # A close look changes a box a little, so a near rival is looked at too.
+            # A close look changes a box a little, so a slightly smaller proposal is checked too.
             sure = [face for face in found if face.confidence >= BEYOND_DOUBT] if limit else []
             if limit and len(sure) >= limit and proposal.size < 0.8 * sure[limit - 1].size:
                 break
@@ -150,7 +150,7 @@ def _largest_first(faces: list[Detection]) -> list[Detection]:
 
 
 def _doubtful(photo: Photo, face: Detection) -> bool:
-    """Whether a lone face may be a phantom. A tight crop gives a second look nothing to go by."""
+    """Whether a lone face may be a false positive. A tight crop has no context to check."""
     return face.confidence < DOUBTFUL and face.size < TIGHT * max(photo.size)
 
 

@@ -6,12 +6,12 @@ Figures are from samples of LFW, ORL, FG-NET, Extended Yale B and LFW through a 
 # The detector's confidences, from 0 to 1.
 FAINTEST = 0.04  # proposes a small face in a large photo
 FAINT = 0.15  # proposes a face; a face of 13 to 20 px often gets no more
-LIKELY = 0.45  # is worth a second look; half of all faces on their side reach it
+LIKELY = 0.45  # gets a close look; half of all faces on their side reach it
 ACCEPTED = 0.75  # makes a face; Yale B's darkest faces lie just above
 ACCEPTED_ROLLED = 0.85  # makes a face at a roll that was searched for; 95% of night frames reach it
-DOUBTFUL = 0.85  # below it a lone face may be a phantom; hair, ears and fists reach 0.84
-BEYOND_DOUBT = 0.9  # needs no second opinion beside other faces; mottle of skin colour reaches it
-SECONDED = 0.55  # the second opinion of a face; most phantoms get under 0.45, most faces over 0.7
+DOUBTFUL = 0.85  # below it a lone face may be false; hair, ears and fists reach 0.84
+BEYOND_DOUBT = 0.9  # needs no confirmation beside other faces; skin-coloured texture reaches it
+SECONDED = 0.55  # confirms a face; most false positives get under 0.45, most faces over 0.7
 SURE = 0.88  # needs no close look; 99% of upright LFW and ORL faces reach it
 SURELY_UPRIGHT = 0.925  # needs no check of its roll; inverted faces reach 0.91, those at 45° 0.93
 AS_SURE = 0.02  # a difference that is only noise between two looks at one face
@@ -27,7 +27,7 @@ FINER = 2  # times, in the search for small faces; at 1.5, half of ORL at 40 px 
 PRECISE = (56, 260)  # pixels as searched, between which the detector places landmarks well
 MISSABLE = 30  # pixels as searched; at 13, three LFW faces in ten go unproposed
 WIDESCREEN = 1.7  # longer side over shorter, from which a photo is taken for a frame of video
-PORTRAIT = 0.25  # of the shorter side; any other photo with such a face is of that face alone
+PORTRAIT = 0.25  # of the shorter side; a face this large marks a photo as a portrait
 TIGHT = 0.6  # of the longer side; Yale B's crops are tighter
 
 # The landmarks' tilt.
@@ -37,16 +37,14 @@ UNDERSTATED = 2.5  # a slightly tilted face is tilted this many times more than 
 
 # The roll filters.
 SAME_ROLL = 16  # degrees either way; 90% of their estimates are this close
-SLIGHT_ROLL = (
-    23  # degrees either way that landmarks cope with; 3% of upright photos have more than 16
-)
+SLIGHT_ROLL = 23  # degrees either way that landmarks tolerate; 3% of upright photos exceed 16
 PLAUSIBLE = 0.5  # the probability that settles a roll; upright faces have 0.9, inverted ones 0.02
 CONVINCING = 0.8  # the same for a face that is not beyond doubt; 3% of inverted ones pass 0.5
-POSSIBLE = 0.04  # the probability that is worth a close look
+POSSIBLE = 0.04  # the probability from which a roll is tried
 ROLL_WEIGHT = 0.005  # confidence for each unit of log probability; upright beats inverted by 0.02
 
-# Each measure of quality is worthless at the first level, a flaw below the second and ample at the
-# third. `quality.Measures` has the units.
+# Each measure of quality grades 0 at the first level, 0.5 (a flaw below it) at the second and 1 at
+# the third. `quality.Measures` has the units.
 QUALITY_LEVELS = {
     "size": (12.0, 40.0, 96.0),
     "light": (4.0, 48.0, 96.0),

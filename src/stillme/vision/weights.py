@@ -23,7 +23,7 @@ class Weights:
     sha256: str | None = None
     repository: str | None = None  # on the Hugging Face hub
     origin: str = ""  # where its authors publish it
-    int8: bool = False  # SFace's wide layers may run on bytes; the vectors stay comparable
+    int8: bool = False  # SFace's wide layers may run in int8; the vectors stay comparable
 
     @property
     def path(self) -> Path:

@@ -18,7 +18,7 @@ _TILE, _OVERLAP = 1024, 96  # pixels; only small faces are sought in a picture t
 
 class Proposal(NamedTuple):
     face: Detection
-    settled: bool  # it can do without a close look
+    settled: bool  # it needs no close look
 
 
 class WideLook:
@@ -36,7 +36,7 @@ class WideLook:
         return [Proposal(face, settled[face]) for face in faces]
 
     def smaller_than(self, size: float, photo: Photo, shrink: float, turn: int) -> list[Proposal]:
-        """Only small faces, down to fainter ones: beside this search, close looks cost little."""
+        """Only small faces, at a lower confidence: close looks are cheap beside this search."""
         picture, factor = _resized(photo, shrink)
         seen = [each.mapped(factor) for each in self._seen_at(picture, turn, FAINTEST)]
         seen = [each for each in seen if each.size < size]
@@ -53,7 +53,7 @@ class WideLook:
         return [face.turned(turn, turned.size).with_roll(turn).mapped(1, grown) for face in faces]
 
     def _seen(self, picture: Image.Image, least: float) -> list[Detection]:
-        """Surest first. The detector needs 50 bytes a pixel, so a large picture goes in tiles."""
+        """Most confident first. A large picture is tiled, as the detector needs 50 B a pixel."""
         if picture.width * picture.height <= 1.1 * SEARCHED:
             return self._detector(picture, least)
         faces = [

@@ -1,4 +1,4 @@
-"""The stored sources that have a URL: watching them all, and trying one out."""
+"""The stored sources that have a URL: watching them, and testing a URL."""
 
 from stillme.jobs.cameras.probing import CameraProbe, probe_camera
 from stillme.jobs.cameras.runner import CameraRunner

@@ -1,4 +1,4 @@
-"""Trying a camera's URL: one frame, or what is wrong."""
+"""Testing a camera's URL by reading one frame."""
 
 import threading
 from concurrent.futures import Future, wait

@@ -1,4 +1,4 @@
-"""Keeping the cameras that this server watches in step with the stored sources and their leases."""
+"""Starting and stopping this server's cameras to match the stored sources and their leases."""
 
 import os
 import socket
@@ -21,7 +21,7 @@ _RENEW_EVERY = LEASE_SECONDS / 4
 class CameraRunner:
     """Watches each source that has a URL, is switched on, and that no other server watches.
 
-    While the database is away its cameras go on, and their tracks wait.
+    While the database is unreachable, the cameras keep running and their decisions are queued.
     """
 
     def __init__(self, gallery: Gallery) -> None:
@@ -78,7 +78,7 @@ class CameraRunner:
             camera.start()
 
     def _drop(self, name: str) -> None:
-        """Its tracks are not decided: they were seen under settings, or a lease, that are gone."""
+        """Its open tracks are dropped, since their settings or lease no longer apply."""
         self._cameras.pop(name).stop(finish=False)
         self._renewed.pop(name, None)
         self._gallery.release_source(name, self.holder)

@@ -1,4 +1,4 @@
-"""Gathering a track's faces into a visit, and when that is worth a look."""
+"""Collecting a track's faces into a visit, and scheduling its comparisons with the gallery."""
 
 from dataclasses import dataclass, field
 from uuid import uuid4
@@ -8,18 +8,18 @@ from stillme.records.faces import LEARNABLE_QUALITY
 
 _PATIENCE = 5.0  # seconds to wait for a better view, before a first look at the best so far
 _IMPROVING = 1.05
-_CLEAR = 0.7  # the merit of a large, sharp and frontal face, which waiting would hardly better
-_FAIR = 0.5  # the merit at which a face that is there from the start gets a look at once
+_CLEAR = 0.7  # the merit of a large, sharp and frontal face, which needs no wait for a better one
+_FAIR = 0.5  # the merit at which a track's first face is compared at once
 _CERTAIN = (0.9, 0.85, 0.85)  # the confidence at which one, two and three frames make a track
 _FRAMES = 8
-_HALF_LIFE = 4.0  # seconds in which a face loses half its claim to a place among them
-# Of the best merit. A visit goes by its majority, so poorer faces would outvote a good one.
+_HALF_LIFE = 4.0  # seconds in which a frame's priority for being kept halves
+# Of the best merit. A visit is decided by its majority, so poorer faces would outvote a good one.
 _COMPARABLE = 0.6
 
 
 @dataclass
 class Outcome:
-    """What has come of an attempt so far. Only the thread that decides may write to it."""
+    """The results of an attempt so far. Only the thread that decides may write to it."""
 
     looks: int = 0
     choices: tuple[Choice, ...] = ()  # of the latest
@@ -30,7 +30,7 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Look:
-    """A visit as it stands, to be compared with the gallery."""
+    """One comparison with the gallery, of a visit's frames so far."""
 
     outcome: Outcome
     part: int
@@ -42,8 +42,8 @@ class Look:
 class Attempt:
     """One person's time on a track.
 
-    A face that may or may not be theirs begins a new part. That starts the visit afresh, but
-    not the count of looks.
+    A face that is not clearly theirs begins a new part, which discards the collected frames but
+    keeps the count of looks.
     """
 
     def __init__(self, began: float) -> None:
@@ -57,7 +57,7 @@ class Attempt:
         self._looked_at: tuple[Choice, ...] = ()
 
     def add(self, choice: Choice, offset: float) -> None:
-        """Take a spell's face."""
+        """Add the best face of a spell."""
         best, merit = self.best, choice.merit
         if best is None:
             self._ready = merit >= _FAIR and not choice.face.flaw
@@ -76,7 +76,7 @@ class Attempt:
             )
 
     def look(self, frames: int, *, last: bool = False) -> list[Look]:
-        """A look, if one is due. Each uses up some rate, so most of the visit must be new."""
+        """A look, if most frames are new: each spends part of the false accept rate."""
         best = self.best
         if best is None or self._outcome.part == self._part:
             return []

@@ -37,7 +37,7 @@ class Trust:
         return context
 
     def for_ffmpeg(self) -> dict[str, str]:
-        if self.pinned_name == "":  # FFmpeg always matches a name, so Python's check has to do
+        if self.pinned_name == "":  # FFmpeg always matches a name, so only Python checks
             return {"tls_verify": "0"}
         options = {"tls_verify": "1", "ca_file": str(self.authorities)}
         return options | ({"verifyhost": self.pinned_name} if self.pinned_name else {})
@@ -65,7 +65,7 @@ def as_file(pem: str | None) -> Iterator[Path | None]:
 
 
 def checked(address: str, trusted: Path | None, timeout: float) -> Trust:
-    """What to trust at that address. Raises ssl.SSLCertVerificationError if it shows otherwise."""
+    """Verify the address's certificate, or raise ssl.SSLCertVerificationError."""
     trust = Trust(trusted or Path(ssl.get_default_verify_paths().cafile or certifi.where()))
     scheme = address.partition(":")[0].lower()
     if scheme not in _PORTS:
@@ -76,7 +76,7 @@ def checked(address: str, trusted: Path | None, timeout: float) -> Trust:
     except ValueError:  # its message would quote the address
         raise InputError("a URL is not well formed; percent-encode its password") from None
     if trusted:
-        # A camera's own certificate seldom names its address, and is proof enough without.
+        # A camera's own certificate seldom names its address, so an exact match suffices.
         shown = _handshake(peer, Trust(trusted, "").context(), timeout)
         if shown in read_certificates(trusted):
             return Trust(trusted, _name_in(shown))
@@ -93,7 +93,7 @@ def _handshake(peer: tuple[str, int], context: ssl.SSLContext, timeout: float) -
 
 
 def _name_in(certificate: x509.Certificate) -> str:
-    """One that GnuTLS will match, which an address as the common name is not."""
+    """A name that GnuTLS will match. It ignores an IP address in the common name."""
     names: list[object] = []
     for extension in certificate.extensions:
         if isinstance(extension.value, x509.SubjectAlternativeName):

@@ -1,6 +1,6 @@
-"""Deciding on visits that are still going on, at the false accept rate of one decision.
+"""Deciding visits in progress, within the false accept rate of a single decision.
 
-Each look is held to a share of the rate, and one attempt's shares add up to no more than 1.
+Each look gets a share of the rate, and one attempt's shares sum to at most 1.
 A look stores nothing until it names somebody or is the last.
 """
 
@@ -30,7 +30,7 @@ class TrackEvent:
 
 
 def share(earlier: int, *, last: bool) -> float:
-    """Of the rate, after so many looks. It falls slowly, so a late look can still name a member."""
+    """A look's share of the rate. It falls slowly, so a late look can still name a member."""
     left: float = (1 - _FIRST_SHARE) * earlier**-0.5 if earlier else 1.0
     return left if last else left - share(earlier + 1, last=True)
 
@@ -48,7 +48,7 @@ class _Trial(NamedTuple):
 
     @property
     def is_news(self) -> bool:
-        """A later part of a named attempt is not, with the same name or as one poor glimpse."""
+        """False if the attempt is named and this repeats the name, or is one unmatched frame."""
         named = self.look.outcome.person
         glimpse = self.match.refusal == "no match" and len(self.look.choices) == 1
         return named is None or not (self.match.person == named or glimpse)
@@ -98,7 +98,7 @@ class Decider:
     def _rate(self, look: Look) -> float | None:
         settings, own = self._gallery.settings, self._gallery.source_rules(self._source)
         asked = [rate for rate in (self._asked, own.false_accept_rate) if rate is not None]
-        # The same faces at a lower threshold pass whoever passed before, so that share is free.
+        # Repeating the same faces adds no chance of a false accept, so their share is reused.
         earlier = look.outcome.looks - (look.choices == look.outcome.choices)
         if not earlier and not asked and settings.threshold is not None:
             return None  # the operator's threshold; the rate bounds what further looks add
@@ -116,7 +116,7 @@ class Decider:
                 request_id=look.id,  # a commit may have succeeded whose answer was lost
             )
 
-        # Visits that pass for one person go as one photo, in which a name goes to one face.
+        # Visits that match one person are sent as one photo, so that only one gets the name.
         named = Counter(trial.match.person for trial in trials if trial.match)
         rivals = [trial for trial in trials if named[trial.match.person] > 1]
         decided = [(t, identify(t.visit, t.rate, t.look)[0]) for t in trials if t not in rivals]

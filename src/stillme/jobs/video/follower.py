@@ -17,7 +17,7 @@ from stillme.jobs.video.tracking import Tracker
 from stillme.records import Region
 from stillme.vision import FaceReader
 
-_TICK = 0.1  # seconds between checks of whether anybody will still take a report
+_TICK = 0.1  # seconds between checks for `abandon` while the queue is full
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Report:
 
 
 class Handover:
-    """One frame on its way to the search, or a None for a break."""
+    """A one-slot queue from the decoder to the search. None marks a break in the stream."""
 
     def __init__(self) -> None:
         self._changed = threading.Condition(threading.Lock())
@@ -38,7 +38,7 @@ class Handover:
         self._closed = False
 
     def put(self, frame: Frame | None) -> None:
-        """Waits for the place, but takes it from a frame that is still there when this is due."""
+        """Waits for the slot until the frame is due, and then replaces the waiting frame."""
         with self._changed:
             if self._waiting:
                 due = inf if frame is None or self._waiting[0] is None else frame.due

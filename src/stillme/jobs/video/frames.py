@@ -19,7 +19,7 @@ _LUMA_FIRST = {"gray", "nv12", "nv21"} | {
     f"yuv{full}{chroma}p" for full in ("", "j") for chroma in (411, 420, 422, 440, 444)
 }
 _WIDEST_PIXEL = 8  # a ratio beyond this is a damaged header
-# Sizes in which CCTV recorders halve one side, and seldom say so: 720N, 1080N, 4M-N and 5M-N,
+# Sizes in which CCTV recorders halve one side, often unmarked: 720N, 1080N, 4M-N and 5M-N,
 # then 2CIF and half D1. The values are a pixel's width over its height.
 _HALVED = dict.fromkeys([(640, 720), (944, 1080), (960, 1080), (1280, 1440), (1296, 1944)], 2.0) | {
     (width, height): 4 / 3 * height / width for width in (704, 720) for height in (240, 288)
@@ -27,7 +27,7 @@ _HALVED = dict.fromkeys([(640, 720), (944, 1080), (960, 1080), (1280, 1440), (12
 _BLOCK = (16, 4)  # lines, and samples of every eighth column
 _COMB = 3  # grey levels
 _COMBED_BLOCKS = 2
-# What each grey level is worth to a search: more with more light, until it burns out.
+# The exposure score of each grey level: it rises with brightness, and falls near saturation.
 _EXPOSURE = np.interp(np.arange(256), (0, 200, 255), (0, 200, 0))
 _BETTER_LIT = 1.03  # otherwise the first frame stays, so that searches are evenly spaced
 
@@ -39,7 +39,7 @@ class Frame:
     pixel_aspect: float  # width over height
     offset: float  # seconds from the start of the recording, or of watching
     at: float  # Unix time
-    due: float  # monotonic time, after which it gives way to a newer frame
+    due: float  # monotonic time, from which it may replace an older, waiting frame
 
     def luma_in(self, region: Region | None) -> Grey:
         if region is None:
@@ -50,7 +50,7 @@ class Frame:
         return luma[rows, floor(region.left * width) : ceil(region.right * width)]
 
     def picture(self, converter: VideoReformatter) -> Image.Image:
-        """With square pixels, of one moment only, and turned as the file says."""
+        """With square pixels, deinterlaced, and rotated as the file specifies."""
         video, aspect = self.video, self.pixel_aspect
         size = round(video.width * max(aspect, 1)), round(video.height / min(aspect, 1))
         (plane,) = converter.reformat(video, format="rgba").planes
@@ -87,8 +87,8 @@ def frame_interval(stream: av.VideoStream) -> float:
 def is_combed(luma: Grey) -> bool:
     """Whether somewhere a line is more like the next but one than like the next.
 
-    That is what motion does to interlaced video. The stream's flag is no guide: recorders leave
-    it out, and a still scene is better with both fields.
+    Motion causes that in interlaced video. The stream's flag is not used, since recorders omit
+    it and a still scene is sharper with both fields.
     """
     lines, samples = _BLOCK
     grey = luma[:, ::8].astype(np.int16)
@@ -118,7 +118,7 @@ def best_lit(frames: Iterable[Frame | None], rate: float) -> Iterator[Frame | No
         if slot != done:
             if not held or _exposure(frame) > _BETTER_LIT * _exposure(held[0]):
                 held = [frame]
-            if _slot(frame.offset + step, rate) != slot:  # no rival is worth waiting for
+            if _slot(frame.offset + step, rate) != slot:  # it is the slot's last frame
                 done = slot
                 yield held.pop()
     yield from held

@@ -1,4 +1,4 @@
-"""The frames of a live source, on time."""
+"""Decoding a live source without falling behind."""
 
 import time
 import zlib
@@ -15,7 +15,7 @@ from stillme.jobs.video.frames import Frame, FrameMaker, frame_interval
 _MOST_LAG = 1.0  # seconds
 _WAITED = 0.005  # a read that took this long found nothing queued
 _WAITED_FOR_SEGMENT = 0.25
-_LONGEST_STEP = 60.0  # between timestamps; a longer one, or one back, is a new clock
+_LONGEST_STEP = 60.0  # between timestamps; a longer or negative step is a discontinuity
 _REMEMBERED_PACKETS = 2000
 
 
@@ -44,7 +44,7 @@ class Live:
         self._played: deque[tuple[int | None, int]] = deque(maxlen=_REMEMBERED_PACKETS)
 
     def as_they_come(self, container: InputContainer) -> Iterator[Frame]:
-        """Timed by arrival, since the timestamps of MJPEG and of many cameras are made up."""
+        """Timed by arrival, since the timestamps of MJPEG and of many cameras are unreliable."""
         make = FrameMaker(container.streams.video[0])
         for packet, _ in _packets(container, _WAITED):
             now = time.monotonic()
@@ -52,7 +52,7 @@ class Live:
                 yield make(video, now - self._began, time.time(), now)
 
     def from_segments(self, container: InputContainer) -> Iterator[Frame]:
-        """Timed by the stream, since seconds of it come at once.
+        """Timed by the stream, since a segment delivers seconds of video at once.
 
         A frame is due when a player would show it. What an earlier connection gave is left out.
         """
@@ -71,7 +71,7 @@ class Live:
                 passed = 0.0 if stamp is None or video.time is None else video.time - stamp
                 passed, stamp = passed if 0 < passed < _LONGEST_STEP else step, video.time
                 self._offset, due = self._offset + passed, due + passed
-                # No frame was filmed after it came. The thousandth lets the two clocks drift.
+                # A frame's time cannot be after its arrival. The 0.1% allows for clock drift.
                 epoch = min(epoch + passed / 1000, time.time() - self._offset)
                 yield make(video, self._offset, epoch + self._offset, due)
 
@@ -79,7 +79,7 @@ class Live:
 def _packets(
     container: InputContainer, wait: float
 ) -> Iterator[tuple["av.Packet[av.VideoStream]", bool]]:
-    """Those that there is time to decode, each with whether reading it took `wait` seconds."""
+    """The packets that are not skipped, each with whether reading it took `wait` seconds."""
     stream = container.streams.video[0]
     lag, tick, asked = Lag(), float(stream.time_base or 0), time.monotonic()
     for packet in container.demux(stream):

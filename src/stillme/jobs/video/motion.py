@@ -1,4 +1,4 @@
-"""Sparing the detector a picture in which it has already found nobody.
+"""Motion detection, so that an unchanged, empty scene is not searched again.
 
 Pictures are compared as grids of mean grey levels. A cell that changes all the time, as with
 noise, leaves or a printed clock, has to change by more than it usually does.
@@ -20,8 +20,8 @@ _REMEMBERED, _RESTLESS = 7, 5  # seconds; a cell is restless if it changed in 5 
 _SPECK = 12  # cells; a person changes more, a digit of a clock fewer
 _STRAY = 3  # cells that pass their tolerance by chance; the smallest face changes more
 _HIDING = 48  # a tolerance, in grey levels, under which a person could pass
-# A change within the tolerance is searched too, after this many seconds: the fewer, the greater
-# the share of cells in which a person could hide.
+# A change within the tolerance is searched too, after a pause in seconds. The pause is shorter
+# when more of the cells have a tolerance that could hide a person.
 _HIDING_SHARES, _PAUSES = (0.01, 0.05, 0.2), (5.0, 2.0, 0.2)
 
 
@@ -33,14 +33,14 @@ class Change(Enum):
 
 class MotionGate:
     def __init__(self) -> None:
-        # Two, since a flashing lamp gives a scene two looks.
+        # Two, since a flashing lamp makes a scene alternate between two pictures.
         self._empty: deque[NDArray[np.int16]] = deque(maxlen=2)
         self._peaks: deque[NDArray[np.int16]] = deque(maxlen=_REMEMBERED)
         self._tolerance: NDArray[np.int16] | int = _LEAST_CHANGE
         self._pause, self._opened, self._second = _PAUSES[0], -inf, -inf
 
     def reset(self) -> None:
-        """Somebody is in view, so what was learned of the empty scene is void."""
+        """Discard the background model, as when somebody is in view."""
         self._empty.clear()
         self._peaks.clear()
         self._tolerance, self._pause = _LEAST_CHANGE, _PAUSES[0]

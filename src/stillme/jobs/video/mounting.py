@@ -1,4 +1,4 @@
-"""Which way up one camera's faces come, and so at which turns a picture is searched."""
+"""Estimating a camera's rotation, to choose the turns at which its frames are searched."""
 
 from collections import Counter, deque
 from collections.abc import Iterable
@@ -22,9 +22,9 @@ class Mounting:
         self._owed: set[int] = set()  # not tried since the picture last moved
 
     def turns(self, offset: float, *, wanted: bool, moved: bool, following: bool) -> list[int]:
-        """Those to search now. A turn that is owed comes even if no search is `wanted`."""
+        """The turns to search now. One in `_owed` is included even if no search is `wanted`."""
         if moved or following:
-            # Upright stays in play, so that somebody lying down hides nobody who walks in.
+            # Always search upright too, or tracking somebody lying down would hide others.
             self._owed |= {0} if following else set(TURNS)
         turns = [
             turn for turn in TURNS if offset - self._tried[turn] >= self._wait(turn, offset, wanted)

@@ -12,7 +12,7 @@ _LARGEST_PART = 256 << 20  # bytes
 
 
 class Fetcher:
-    """PyAV's `io_open`. It uses urllib because httpx logs each address, secrets and all."""
+    """PyAV's `io_open`. It uses urllib because httpx logs URLs, which may hold secrets."""
 
     def __init__(self, context: ssl.SSLContext, timeout: float) -> None:
         self._timeout = timeout

@@ -1,4 +1,4 @@
-"""Opening one source with PyAV, connecting again after a break, and saying what went wrong."""
+"""Opening one source with PyAV, reconnecting after a break, and explaining failures."""
 
 import errno
 import socket
@@ -129,7 +129,7 @@ class Reader:
             yield frame
 
     def _explain(self, error: "av.FFmpegError | OSError") -> tuple[str, bool]:
-        """The cause, without the address that whole messages hold, and whether it will last."""
+        """The cause, without the URL that full messages contain, and whether it is permanent."""
         if isinstance(error, HTTPError):
             error.close()
             return f"Server returned {error.code} {error.reason}", error.code < 500

@@ -1,4 +1,4 @@
-"""The frames of a recording, in its own time, and an account of those that are missing."""
+"""Decoding a recording by its own timestamps, and reporting missing frames."""
 
 import time
 from collections.abc import Iterator
@@ -74,7 +74,7 @@ class Recording:
         return (self._container.duration or 0) / av.time_base
 
     def _decoded(self) -> Iterator[av.VideoFrame]:
-        """Damage costs only its own frames."""
+        """Skips damaged packets and continues."""
         failed_reads = 0
         while failed_reads < _MOST_FAILED_READS:
             try:

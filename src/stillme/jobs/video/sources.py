@@ -1,4 +1,4 @@
-"""What can be watched, and the name that it goes by. An address may hold a password."""
+"""Video sources: parsing, naming and state. An address may hold a password."""
 
 import os
 import re
@@ -18,7 +18,7 @@ _URL = re.compile(r"[a-zA-Z][\w+.-]+://([^/?#]*)(.*)", re.DOTALL)
 _WEBCAM = re.compile(r"(?:/dev/video)?(\d+)|webcam:(.+)")
 _PLAIN_HOST = re.compile(r"([\w.-]+|\[[\da-fA-F:]+\])(:\d+)?")
 
-# FFmpeg holds redirections and whatever a playlist names to these too. The formats leave out
+# FFmpeg applies these to redirects and to playlist entries too. The formats leave out
 # those that are scripts (concat) or open ports (sdp). `crypto` is HLS's encryption.
 _NETWORK_VIDEO = {
     "protocol_whitelist": "http,https,httpproxy,rtmp,rtmps,tcp,tls,crypto",

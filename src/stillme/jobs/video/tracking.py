@@ -1,8 +1,8 @@
 """Following faces from frame to frame.
 
 A track's frames are taken in spells of half a second, and only the best of a spell is embedded.
-Its vector also shows when somebody else has taken the track's place, and when a new track is
-somebody whose face was lost a moment ago.
+Its vector also detects an identity switch within a track, and links a new track to one that was
+just lost.
 """
 
 from collections.abc import Callable, Sequence
@@ -19,7 +19,7 @@ from stillme.vision.crops import Cutout
 _FIRST_SPELL, _SPELL = 0.3, 0.5  # seconds; the first is short so that a clear face is named soon
 _LOST_AFTER = 1.5
 _REACH = 1.0  # in face sizes, from where the face was heading
-# Rates at which strangers are as alike: two faces surely show one person, or at least may.
+# False match rates for two faces to count as surely, or possibly, one person.
 _SAME, _MAYBE_SAME = 1e-4, 1e-2
 
 
@@ -116,7 +116,7 @@ class Tracker:
         return any(0 < later <= _LOST_AFTER for later in began)
 
     def _take_over(self, track: _Track, face: Face) -> None:
-        """A face that was hidden, or moved too fast, goes on with the attempt that it had."""
+        """Continue the attempt of a lost track of this face, after occlusion or fast motion."""
         for lost in self._tracks:
             if lost.last.offset < track.began and self._is_alike(lost, face, _SAME):
                 track.attempt, track.frames = lost.attempt, track.frames + lost.frames
@@ -124,7 +124,7 @@ class Tracker:
                 return
 
     def _is_alike(self, track: _Track, face: Face, rate: float) -> bool | None:
-        """None when there is no telling. A flawed face is unlike anybody, so it proves nothing."""
+        """None if unknown. A flawed face scores low against anybody, so it is not compared."""
         best, previous = track.attempt.best, track.previous
         if self._table is None or best is None or previous is None or face.flaw or best.face.flaw:
             return None

@@ -1,4 +1,4 @@
-"""One face in one frame, and how good a view of it that is."""
+"""One face in one frame, with its merit for recognition."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -77,7 +77,7 @@ class Watcher:
         self._reports: Queue[Report] = Queue(_WAITING)
         self._undecided: Report | None = None
         self._retry_at = 0.0
-        self.storage_error: StorageError | None = None  # set while the database is away
+        self.storage_error: StorageError | None = None  # set while the database is unreachable
 
     def __enter__(self) -> Self:
         return self
@@ -86,7 +86,7 @@ class Watcher:
         self.close()
 
     def start(self, source: VideoSource, *, began: datetime | None = None) -> None:
-        """`began` is when a recording did. A name is free again once its source is not running."""
+        """`began` is a recording's start. A name can be reused once its source has ended."""
         from stillme.jobs.video.follower import Follower
 
         if source.trust:
@@ -97,7 +97,7 @@ class Watcher:
         if not rules.enabled:
             raise SourceOffError(f"the source {source.name} is switched off")
         if rules.liveness != "off":
-            load_liveness()  # now, and not when the first face comes
+            load_liveness()  # to fail now, not at the first face
         follower = Follower(
             source, self._reader, self._rate, start, self._reports, self._notify, rules.region
         )
@@ -125,7 +125,7 @@ class Watcher:
             return any(each.state.running for each in self._followers.values())
 
     def poll(self, timeout: float) -> list[TrackEvent]:
-        """The next decisions, or none. While the database is away, tracks wait their turn."""
+        """The next decisions, or none. They are queued while the database is unreachable."""
         if self._undecided is None:
             try:
                 self._undecided = self._reports.get(timeout=timeout)
@@ -135,7 +135,7 @@ class Watcher:
             time.sleep(min(wait, timeout))
             return []
         report, self._undecided = self._undecided, None
-        if not report.follower.state.running:  # it was given up while this waited
+        if not report.follower.state.running:  # the source was abandoned meanwhile
             return []
         if report.looks:
             return self._decide(report)
@@ -158,7 +158,7 @@ class Watcher:
             if self._gallery.settings.model != self._model:
                 raise ConflictError("the gallery has moved to another model; start watching again")
             events = self._deciders[report.follower.source.name](report.looks)
-        except (SourceOffError, ModelError) as error:  # by its own settings, so the others go on
+        except (SourceOffError, ModelError) as error:  # these concern only this source
             report.follower.abandon()
             report.follower.state.end(error)
             return []

@@ -19,7 +19,7 @@ from stillme.jobs.video.watcher import Watcher, log
 from stillme.records import Update
 
 Sources: TypeAlias = Address | VideoSource | Iterable[Address | VideoSource] | Mapping[str, Address]
-_TICK = 0.25  # seconds between looks at a stop signal
+_TICK = 0.25  # seconds between checks of the stop signal
 # Seconds to wait for the database when no source is live, and when told to stop.
 _PATIENCE, _PATIENCE_TO_STOP = 60.0, 3.0
 
