@@ -56,6 +56,12 @@ def test_the_readme_lists_every_page():
     assert not [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme]
 
 
+def test_the_readmes_figures_are_those_of_the_measured_table():
+    rows = re.findall(r"(?:\| [\d.]+ )+\|$", PAGES[0].read_text("utf-8"), re.MULTILINE)
+    measured = "".join(page.read_text("utf-8") for page in PAGES[1:])
+    assert rows and not [row for row in rows if row not in measured]
+
+
 def test_every_setting_is_documented():
     page = (ROOT / "docs" / "library.md").read_text()
     assert not [name for name in vars(Settings()) if f"`{name}`" not in page]
