@@ -6,14 +6,14 @@ from stillme.calibration.constants import HEAVIEST_TAIL, PRIOR_VISITS
 from stillme.calibration.sample import Sample
 from stillme.matching.anchored import discount_rivals
 from stillme.matching.space import Space
-from stillme.matching.tails import SAMPLED_PEOPLE, Spread, strictest
-from stillme.matching.vectors import evenly, group_means
+from stillme.matching.tails import Spread, strictest
+from stillme.matching.vectors import group_means
 from stillme.records import Floats, Mask
 
 
 def against_others(space: Space, means: Floats, sample: Sample, rows: Mask) -> Floats:
     """These visits × people, with NaN for the person whom each may show."""
-    people = evenly(len(means), SAMPLED_PEOPLE)
+    people = sample.population.sampled
     probes, references = space.probes(sample.visits.probes[rows]), space.references(means[people])
     scores, members = space.scores(probes, references), np.flatnonzero(sample.possibly[rows])
     # The first column stands in for somebody who is not sampled, so that rows stay equally long.
@@ -21,9 +21,9 @@ def against_others(space: Space, means: Floats, sample: Sample, rows: Mask) -> F
     return scores
 
 
-def pairs_in(sample: Sample, rows: Mask, people: int) -> float:
+def pairs_in(sample: Sample, rows: Mask) -> float:
     """Of different people. One pair alone may be twins, so it counts for nothing."""
-    identities = np.unique(sample.identity[rows])
+    identities, people = np.unique(sample.identity[rows]), sample.population.size
     members = int((identities < people).sum())
     return max((len(identities) - members) * people + members * (people - 1) / 2 - 1, 0)
 

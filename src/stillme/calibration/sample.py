@@ -12,6 +12,7 @@ from stillme.calibration.constants import (
 )
 from stillme.matching.constants import CLEAR_RATE, SAME_IDENTITY, SAME_VISITOR
 from stillme.matching.grouping import group, one_per_visit
+from stillme.matching.population import Population
 from stillme.matching.protocol import NOBODY, Sightings
 from stillme.matching.ranking import rank
 from stillme.matching.space import Space
@@ -24,6 +25,7 @@ _MOST_VALUES = 2**24  # in all of the sample's vectors
 
 @dataclass(frozen=True)
 class Sample:
+    population: Population
     visits: Sightings
     nearest: Integers  # person
     score: Floats  # against them, in widths
@@ -35,12 +37,14 @@ class Sample:
     size: Integers  # of its identity
 
     @classmethod
-    def draw(cls, space: Space, pooled: Floats, seen: Sightings, centre: float) -> "Sample":
+    def draw(
+        cls, space: Space, pooled: Floats, seen: Sightings, centre: float, population: Population
+    ) -> "Sample":
         """The newest visits, shared fairly between sources and between members."""
         source = np.unique(seen.sources, return_inverse=True)[1]
         age = ranks_within(source, seen.times)
         rows = np.argsort(age, kind="stable")[: 4 * MOST_SIGHTINGS]
-        seen, source, people = seen.take(rows), source[rows], len(pooled)
+        seen, source, people = seen.take(rows), source[rows], population.size
         nearest, best, _ = rank(space, space.seen(seen), seen.sources, space.references(pooled))
         possibly = best > deviations(POSSIBLY_MEMBER / people)
         turn = ranks_within(np.where(possibly, source * people + nearest, NOBODY), seen.times)
@@ -56,6 +60,7 @@ class Sample:
         clearly = best[rows] > deviations(CLEAR_RATE / people)
         _, which, sizes = np.unique(identity, return_inverse=True, return_counts=True)
         return cls(
+            population,
             visits,
             nearest[rows],
             best[rows],

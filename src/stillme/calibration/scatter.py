@@ -18,10 +18,10 @@ from stillme.records import Floats, Integers, Mask
 _RANK = 128
 
 
-def scatter(sample: Sample, faces: Floats, rows: Mask, people: int) -> Floats:
+def scatter(sample: Sample, faces: Floats, rows: Mask) -> Floats:
     """Vectors whose outer products sum to what is whitened, from these rows of the sample."""
     return np.vstack(
-        [_within(faces[rows], sample.cluster[rows]), _mean_face(sample, faces, rows, people)]
+        [_within(faces[rows], sample.cluster[rows]), _mean_face(sample, faces, rows)]
     ).astype(np.float32)
 
 
@@ -37,10 +37,10 @@ def _within(faces: Floats, cluster: Integers) -> Floats:
     return weighted
 
 
-def _mean_face(sample: Sample, faces: Floats, rows: Mask, people: int) -> Floats:
+def _mean_face(sample: Sample, faces: Floats, rows: Mask) -> Floats:
     weights = np.minimum(1 / (rows.sum() + 2 * PRIOR_VISITS), LARGEST_SHARE / sample.size[rows])
     # What a few members share is their own faces, so they count only once they are many.
-    weights[~sample.stranger[rows]] *= _crowd(people)
+    weights[~sample.stranger[rows]] *= _crowd(sample.population.size)
     mass = max(float(weights.sum()), 1e-9)
     mean = weights @ faces[rows] / mass
     # The mean of a few identities is mostly chance, and is shrunk by as much (James and Stein).

@@ -14,6 +14,7 @@ from stillme.matching.anchored import cores
 from stillme.matching.calibration import STAGES, Calibration, SourceEvidence, maturity
 from stillme.matching.constants import MOST_RAISE, PRIOR_PEOPLE
 from stillme.matching.cosine import means_of
+from stillme.matching.population import Population
 from stillme.matching.protocol import Holdings, Matcher, Sightings
 from stillme.matching.space import Space
 from stillme.matching.tails import deviations, strictest
@@ -25,14 +26,22 @@ _FOLDS = 3
 _MOST_SOURCES = 64
 
 
-def calibrate(old: Calibration, faces: Holdings, seen: Sightings, rate: float) -> Calibration:
-    """`old` itself, unless enough sightings are new."""
+def calibrate(
+    old: Calibration,
+    faces: Holdings,
+    seen: Sightings,
+    rate: float,
+    population: Population | None = None,
+) -> Calibration:
+    """`old` itself, unless enough sightings are new. `population` is by default that of `faces`."""
     if (seen.ids > old.through).sum() < max(FEWEST_NEW, min(len(seen), 300) / 10):
         return old
     new, core, pooled = replace(old, fixed=False), cores(faces), means_of(faces, faces.in_use)
-    if (prior := Space(new, "plain", core).prior) is None:
+    population = population or Population.of(faces.people)
+    typical = core[population.sampled]
+    if (prior := Space(new, "plain", typical).prior) is None:
         return old
-    sample = Sample.draw(Space(new, "whitened", core), pooled, seen, prior.centre)
+    sample = Sample.draw(Space(new, "whitened", typical), pooled, seen, prior.centre, population)
     pooled = sample.means(pooled)
     fit = _Fit(new, sample, pooled)
     new = replace(fit.calibration(), through=int(seen.ids[-1]))
@@ -45,13 +54,13 @@ class _Fit:
 
     def __init__(self, old: Calibration, sample: Sample, pooled: Floats) -> None:
         self.old, self.sample, self.pooled = old, sample, pooled
-        model = Space(old, "corrected", pooled)
+        model = Space(old, "corrected", pooled[sample.population.sampled])
         self.prior, self.faces = model.spread(""), model.whitening.apply(sample.visits.vectors)
         self.variance = (model.prior or self.prior).width ** 2
         self.share = _share(sample, np.ones(len(self.faces), bool), old.through, old.visits)
 
     def whitening(self, rows: Mask) -> Whitening:
-        now = scatter(self.sample, self.faces, rows, len(self.pooled))
+        now = scatter(self.sample, self.faces, rows)
         if self.old.whitening is not None and self.share < 1:
             before = scatter_behind(self.old.whitening, self.variance)
             now = np.vstack([self.share**0.5 * now, (1 - self.share) ** 0.5 * before])
@@ -79,17 +88,18 @@ def _sources(
     new: Calibration, fit: _Fit, core: Floats, learned: Integers
 ) -> dict[str, SourceEvidence]:
     """The evidence of every source, with what this sample shows mixed in."""
-    sample, people, sources = fit.sample, len(core), dict(new.sources)
+    sample, sources = fit.sample, dict(new.sources)
+    people, typical = sample.population.size, core[sample.population.sampled]
     every, seen_at = np.ones(len(sample.visits), bool), sample.visits.sources
     scores = {
-        "plain": against_others(Space(new, "plain", core), fit.pooled, sample, every),
-        "corrected": against_others(Space(new, "corrected", core), core, sample, every),
+        "plain": against_others(Space(new, "plain", typical), fit.pooled, sample, every),
+        "corrected": against_others(Space(new, "corrected", typical), core, sample, every),
     }
     # Cross-validation: whitening lowers the scores of the very people whom it was fitted on.
     scores["whitened"] = whitened = np.zeros_like(scores["plain"])
     for fold in np.unique(sample.identity % _FOLDS):
         left_out = sample.identity % _FOLDS == fold
-        space = Space(replace(new, whitening=fit.whitening(~left_out)), "whitened", core)
+        space = Space(replace(new, whitening=fit.whitening(~left_out)), "whitened", typical)
         whitened[left_out] = against_others(space, fit.pooled, sample, left_out)
 
     for name in np.unique(seen_at[sample.possibly]).tolist():
@@ -102,7 +112,7 @@ def _sources(
         trust = (people - 1) / (people - 1 + PRIOR_PEOPLE) * visits / (visits + PRIOR_VISITS)
         scored = sample.score[rows & ~np.isin(sample.visits.ids, learned)]
         headroom = _headroom(scored, people) * (1 - maturity(trust))
-        pairs = pairs_in(sample, here, people)
+        pairs = pairs_in(sample, here)
         measured = SourceEvidence(spreads, float(rows.sum()), trust, pairs, headroom)
         before = sources.pop(name, measured)
         sources[name] = _mixed(

@@ -9,8 +9,7 @@ from stillme.calibration.sample import Sample
 from stillme.matching.anchored import AnchoredScorer
 from stillme.matching.calibration import Calibration
 from stillme.matching.protocol import Holdings
-from stillme.matching.tails import SAMPLED_PEOPLE
-from stillme.matching.vectors import evenly, ranks_within
+from stillme.matching.vectors import ranks_within
 
 
 def tried(calibration: Calibration, faces: Holdings, sample: Sample, rate: float) -> Calibration:
@@ -21,11 +20,12 @@ def tried(calibration: Calibration, faces: Holdings, sample: Sample, rate: float
     """
     from scipy.special import bdtrc
 
+    size, sampled = sample.population
     # A face matches itself, so those that were learned are left out.
     rows = np.flatnonzero(~np.isin(sample.visits.ids, faces.sighting))
     rows = rows[ranks_within(sample.nearest[rows], sample.visits.times[rows]) < MOST_EACH]
-    visits, scorer, rate = sample.visits.take(rows), AnchoredScorer(), rate / faces.people
-    people = np.union1d(sample.nearest[rows], evenly(faces.people, SAMPLED_PEOPLE))
+    visits, scorer, rate = sample.visits.take(rows), AnchoredScorer(), rate / size
+    people = np.union1d(sample.nearest[rows], sampled)
     profiles, sources = scorer.summarise(faces.of(people)[0]), dict(calibration.sources)
 
     def named(reverted: bool) -> np.ndarray:

@@ -9,6 +9,7 @@ import numpy as np
 from stillme.gallery import probes
 from stillme.gallery.index import GalleryView
 from stillme.gallery.probes import Probe
+from stillme.gallery.scoring import Scores
 from stillme.matching import decisions
 from stillme.matching.decisions import Decision
 from stillme.matching.protocol import NOBODY
@@ -68,15 +69,17 @@ def decide(view: GalleryView, request: Request, claimed: int | None, seen: Seen)
             _unscored(view, request, claimed, probe, live, threshold)
             for probe, live in zip(probed, seen.live, strict=True)
         ]
-    scores = probes.scores(view, probed, request.source)
+    scores = probes.scores(view, probed, request.source, row, threshold)
     if claimed is None:
         refused = [_liveness_refusal(request, live) is not None for live in seen.live]
-        verdicts = _identify(scores, refused, threshold)
+        verdicts = _identify(scores.values, refused, threshold)
     else:
-        verdicts = [decisions.verify(scores[0], row, threshold)]
+        verdicts = [decisions.verify(scores.values[0], scores.column(row), threshold)]
     return [
-        _scored(view, request, claimed, threshold, *each)
-        for each in zip(probed, seen.live, scores, verdicts, strict=True)
+        _scored(view, request, claimed, threshold, probe, live, scores.of_probe(number), verdict)
+        for number, (probe, live, verdict) in enumerate(
+            zip(probed, seen.live, verdicts, strict=True)
+        )
     ]
 
 
@@ -121,30 +124,31 @@ def _scored(
     threshold: float,
     probe: Probe,
     live: bool | None,
-    scores: Floats,
+    scores: Scores,
     verdict: Decision,
 ) -> Answer:
-    recognised = int(view.ids[verdict.person]) if verdict.accepted else None
+    rows, values, _ = scores
+    recognised = int(view.ids[rows[verdict.person]]) if verdict.accepted else None
     refusal = _liveness_refusal(request, live)
     if recognised is not None:
         refusal = refusal or _bar(view, request, recognised)
     elif refusal is None:
-        vetoed = _vetoed(view, request, probe, scores, verdict, threshold)
+        vetoed = _vetoed(request, scores, verdict, threshold)
         refusal = "rejected face" if vetoed else "no match"
     reason = verdict.reason if refusal is None else _REASONS.get(refusal, verdict.reason)
     if refusal == "no match" and not probe.one_person:
         reason = "the frames show different people"
     match = Match(
-        person=None if refusal else view.names[verdict.person],
-        score=float(scores[verdict.person]),
+        person=None if refusal else view.names[rows[verdict.person]],
+        score=float(values[verdict.person]),
         threshold=threshold,
         box=probe.face.box,
         reason=reason,
-        candidates=tuple(Candidate(view.names[p], float(scores[p])) for p in verdict.ranking),
+        candidates=tuple(Candidate(view.names[rows[p]], float(values[p])) for p in verdict.ranking),
         live=live,
         refusal=refusal,
     )
-    nearest = int(view.ids[verdict.ranking[0]])
+    nearest = int(view.ids[rows[verdict.ranking[0]]])
     sighting = _sighting(view, request, probe, match, claimed, nearest, verdict.unambiguous)
     return Answer(claimed or recognised, match, sighting, probe)
 
@@ -163,23 +167,10 @@ def _bar(view: GalleryView, request: Request, person: int) -> Refusal | None:
     return "ended" if max(request.at, time.time()) >= ends_at else None  # `at` can be backdated
 
 
-def _vetoed(
-    view: GalleryView,
-    request: Request,
-    probe: Probe,
-    scores: Floats,
-    verdict: Decision,
-    threshold: float,
-) -> bool:
+def _vetoed(request: Request, scores: Scores, verdict: Decision, threshold: float) -> bool:
     """Whether it would have matched but for a rejected face, which sets the score to 0."""
-    if view.rejected is None:
-        return False
-    zeroed = scores == 0
-    if not (zeroed[verdict.person] if request.name else zeroed.any()):
-        return False
-    (plain,) = view.matcher.scores(probe.vector[None], request.source, probes.legibility([probe]))
-    person = verdict.person if request.name else int(plain.argmax())
-    return bool(zeroed[person] and plain[person] > threshold)
+    column = verdict.person if request.name else int(scores.before_vetoes.argmax())
+    return bool(scores.values[column] == 0 and scores.before_vetoes[column] > threshold)
 
 
 def _sighting(

@@ -77,6 +77,8 @@ def _embed_again(tx: Transaction, setup: Setup, damage: Damage) -> bool:
 def _outcome(tx: Transaction, damage: Damage, mended: bool) -> str:
     if mended:
         return "embedded again from its picture"
+    if damage.part == "profile":
+        return "made again from the faces"
     if damage.part in ("source", "receiver"):
         return "turned off; give it its URL again"
     if damage.part == "face" and damage.owner:

@@ -21,7 +21,7 @@ def apply(tx: Transaction, setup: Setup, *, force: bool) -> Losses:
             "no key may shorten audit_days; that takes access to the gallery itself"
         )
     tx.header.settings = dump_settings(new)
-    tx.reload_indexes()
+    tx.reload_indexes(same_faces=True)
     _shorten(tx, old)
     if (new.max_templates, new.policy) != (old.max_templates, old.policy):
         (edits := Edits(tx, setup)).choose_again(people.all_ids(tx), "the settings changed")

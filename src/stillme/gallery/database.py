@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from stillme.errors import StorageError
+from stillme.gallery import profiles
 from stillme.matching.threads import one_thread
 from stillme.store import Store, Transaction, retention
 from stillme.store.clock import DAY
@@ -29,7 +30,10 @@ class Database:
     def write(self, *, durable: bool = True) -> Iterator[Transaction]:
         self._sweep_if_due()
         with one_thread, self.store.write(durable=durable) as tx:
+            before = tx.header.revision
             yield tx
+            if tx.header.revision != before:
+                profiles.store_changes(tx)
 
     def sweep_now(self) -> None:
         with suppress(StorageError):  # a full disk must not stop the gallery being read

@@ -7,16 +7,18 @@ from functools import cached_property
 
 import numpy as np
 
+from stillme.gallery import profiles
 from stillme.gallery.setup import Setup
+from stillme.matching.anchored import AnchoredMatcher
 from stillme.matching.calibration import Calibration
+from stillme.matching.constants import LARGE_GALLERY
 from stillme.matching.levels import CosineLevels
 from stillme.matching.profiles import ProfileTable
-from stillme.matching.protocol import NOBODY, Legibility, Matcher
-from stillme.matching.rejections import veto_rejected
+from stillme.matching.protocol import NOBODY, Matcher
+from stillme.matching.search import Search
 from stillme.records import Floats, Integers, SourceRules, Threshold
 from stillme.records.text import name_key
 from stillme.store import Transaction, faces, lineage, people, sources, states
-from stillme.store.transaction import batches
 
 _REMEMBERED = 1000  # people
 _USUAL_RULES = {False: SourceRules("off"), True: SourceRules("check")}  # by whether it is a camera
@@ -36,6 +38,7 @@ class GalleryView:
     table: ProfileTable = field(default_factory=ProfileTable)
     calibration_key: str | None = None
     calibration: Calibration = field(default_factory=Calibration)
+    search: Search = field(default_factory=Search)
     rejected: faces.Vectors | None = None
     barred: dict[int, float | None] = field(default_factory=dict)  # from when; None: suspended
     stored_sources: dict[str, sources.Stored] = field(default_factory=dict)
@@ -53,11 +56,24 @@ class GalleryView:
         return self.setup.scorer.matcher(self.profiles, self.calibration)
 
     @cached_property
+    def searcher(self) -> AnchoredMatcher | None:
+        """The matcher, if the gallery is large and it can find the best people by `search`."""
+        large = len(self.names) > LARGE_GALLERY
+        return self.matcher if large and isinstance(self.matcher, AnchoredMatcher) else None
+
+    @cached_property
+    def everybody(self) -> Integers:
+        return np.arange(len(self.names))
+
+    @cached_property
     def levels(self) -> CosineLevels:
         return CosineLevels.of(self.setup.table, self.profiles[0])
 
     @cached_property
     def ids_by_name(self) -> dict[str, int]:
+        """Empty for a large gallery, where asking the store costs less than keeping it current."""
+        if len(self.names) > LARGE_GALLERY:
+            return {}
         return dict(zip(self.names, self.ids.tolist(), strict=True))
 
     def row(self, person_id: int) -> int:
@@ -73,14 +89,6 @@ class GalleryView:
             return _USUAL_RULES[bool(from_camera)]
         usual = _USUAL_RULES[bool(from_camera) or stored.is_camera]
         return replace(stored.rules, liveness=stored.rules.liveness or usual.liveness)
-
-    def scores(self, probes: Floats, source: str, legibility: Legibility | None = None) -> Floats:
-        scores = self.matcher.scores(probes, source, legibility)
-        if self.rejected is not None:
-            rows = self.table.rows(self.rejected.people)
-            known = rows != NOBODY
-            veto_rejected(scores, probes, self.profiles, self.rejected.vectors[known], rows[known])
-        return scores
 
     @cached_property
     def _unlearned(self) -> dict[int, Matcher | None]:
@@ -160,29 +168,29 @@ class Index:
 
 def _catch_up(view: GalleryView, tx: Transaction) -> GalleryView | None:
     """None when somebody would have to be inserted in the middle."""
-    changed = people.changed_since(tx, view.revision)
-    table, names = view.table, view.names.copy()
-    for batch in batches(changed, 2000):
-        named = dict(batch)
-        ids, holdings = faces.holdings(tx, list(named))
+    count, batches = profiles.changed_since(tx, view.setup.scorer, view.revision)
+    table, names, changed = view.table, view.names.copy(), [view.ids[:0]]
+    for ids, new_names, vectors in batches:
         if not len(ids):
             continue
         rows = table.rows(ids)
-        if len(table.ids) and (ids[rows == NOBODY] < table.ids[-1]).any():
+        known = rows != NOBODY
+        if len(table.ids) and (ids[~known] < table.ids[-1]).any():
             return None
-        room = len(view.names) + len(changed)
-        table = table.with_people(ids, view.setup.scorer.summarise(holdings), room, view.table)
-        for row, person in zip(rows.tolist(), ids.tolist(), strict=True):
-            if row == NOBODY:
-                names.append(named[person])
-            else:
-                names[row] = named[person]
-    calibration = view.calibration
-    if view.calibration_key != tx.header.calibration:
-        calibration = view.setup.calibration(states.load(tx, "calibration"))
+        table = table.with_people(ids, vectors, len(view.names) + count, view.table)
+        # New ids are above all others, so they end the batch.
+        for row, name in zip(rows[known].tolist(), new_names, strict=False):
+            names[row] = name
+        names += new_names[known.sum() :]
+        changed.append(ids)
+    if view.calibration_key == tx.header.calibration:
+        calibration = view.calibration
+        search = view.search.after(table.rows(np.concatenate(changed)), len(names))
+    else:
+        calibration, search = view.setup.calibration(states.load(tx, "calibration")), Search()
     rejected = faces.rejected(tx)
     barred = view.barred.copy()
-    for person, _ in changed if barred else ():
+    for person, _ in people.changed_since(tx, view.revision) if barred else ():
         barred.pop(person, None)
     return replace(
         view,
@@ -193,6 +201,7 @@ def _catch_up(view: GalleryView, tx: Transaction) -> GalleryView | None:
         table=table,
         calibration_key=tx.header.calibration,
         calibration=calibration,
+        search=search,
         rejected=rejected if len(rejected.ids) else None,
         barred=barred | people.barred_since(tx, view.revision),
         stored_sources=sources.by_key(tx),

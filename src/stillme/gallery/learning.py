@@ -10,7 +10,9 @@ from stillme.gallery.cache import Cache
 from stillme.gallery.corrections import confirm_sighting
 from stillme.gallery.database import Database
 from stillme.gallery.edits import Edits, each_person
+from stillme.gallery.neighbours import neighbours
 from stillme.gallery.setup import Setup
+from stillme.matching.constants import LARGE_GALLERY
 from stillme.matching.protocol import NOBODY
 from stillme.matching.vectors import unit
 from stillme.policies import vouching
@@ -66,8 +68,10 @@ class Learning:
                 before.revision,
             ):
                 return _unrecorded(tx, [], 0)
-            buffer = sightings.buffer(tx)
-            snapshot = snapshots.take(tx, setup, buffer)
+            buffer, near = sightings.buffer(tx), None
+            if before.last_person > LARGE_GALLERY:
+                near = neighbours(self._cache.view(tx), buffer, before.seen_through)
+            snapshot = snapshots.take(tx, setup, buffer, near)
             if not len(snapshot.person_ids):
                 return _unrecorded(tx, [], 0)
             plan = plan_update(setup.policy, snapshot, states.load(tx, "state"))

@@ -4,8 +4,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
 
-import numpy as np
-
 from stillme.errors import DamageError, InputError, NoFaceError, SourceOffError
 from stillme.gallery import probes
 from stillme.gallery.answers import NO_RULES, Answer, Request, Seen, decide
@@ -13,6 +11,7 @@ from stillme.gallery.cache import Cache, setup_for_photos
 from stillme.gallery.database import Database
 from stillme.gallery.index import GalleryView
 from stillme.gallery.samples import Sample, faces_in, frames_in, is_photo, seconds
+from stillme.matching.constants import LARGE_GALLERY
 from stillme.matching.protocol import NOBODY
 from stillme.matching.threads import one_thread
 from stillme.records import Face, Floats, Match, Region, Visit
@@ -20,6 +19,8 @@ from stillme.records.text import clean_text
 from stillme.store import Transaction, events, faces, people, retention, sightings
 from stillme.store.codec import ADVICE
 from stillme.vision import FaceReader, judge_liveness
+
+_COMPARED_ONE_IN = 11  # a prime, so that sources which take turns are all sampled
 
 
 class Recognising:
@@ -51,7 +52,9 @@ class Recognising:
         """Load the templates now, so that the first decision does not wait for them."""
         self.require_model()
         with self._db.read() as tx:
-            self._cache.view(tx)
+            view = self._cache.view(tx)
+            if view.searcher is not None:
+                view.searcher.codes(view.search)
 
     def require_model(self) -> None:
         """Raise if the model has changed since it made the stored vectors."""
@@ -69,11 +72,7 @@ class Recognising:
                 raise NoFaceError(f"no face was found in sample {number}")
         with self._db.read() as tx:
             view = self._cache.view(tx)
-        source = view.source_name(source)
-        probed = [probes.of_visit(view, frames, NOBODY, source) for frames in found]
-        if not probed or not view.names:
-            return np.empty((len(probed), len(view.names)), np.float32)
-        return probes.scores(view, probed, source)
+        return probes.all_scores(view, found, view.source_name(source))
 
     def verify(
         self,
@@ -181,6 +180,9 @@ def _compare_without_learning(
     tx: Transaction, view: GalleryView, request: Request, decided: list[Answer]
 ) -> None:
     """Note, for `benefit`, what the enrolled faces alone would have answered."""
+    # In a large gallery nearly every comparison would have to load its person, so it is sampled.
+    if len(view.names) > LARGE_GALLERY and tx.header.last_sighting % _COMPARED_ONE_IN:
+        return
     rate = view.rate(request.source, request.rate) / (1 if request.name else len(view.names) or 1)
     for _, match, sighting, probe in decided:
         if sighting and probe and match.refusal in (None, "no match", "rejected face"):

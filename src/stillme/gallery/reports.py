@@ -56,7 +56,8 @@ class Reporting:
         """Is learning helping? Each decision, beside that of the faces enrolled at the time.
 
         A missed visit counts as a member's only if it clearly resembles them, or was claimed,
-        held or confirmed as theirs, so the true number of misses can be higher.
+        held or confirmed as theirs, so the true number of misses can be higher. Beyond 2,000
+        people, one decision in eleven is counted.
         """
         with self._db.read() as tx:
             view, buffer = self._cache.view(tx), sightings.buffer(tx)

@@ -7,8 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stillme import calibration
+from stillme.gallery.neighbours import Neighbours
 from stillme.gallery.setup import Setup
 from stillme.matching.levels import CosineLevels
+from stillme.matching.population import Population
 from stillme.matching.profiles import rows_of
 from stillme.matching.protocol import NOBODY, Columns, Holdings
 from stillme.matching.tails import SAMPLED_PEOPLE
@@ -21,9 +23,9 @@ from stillme.store.sightings import Buffer
 from stillme.vision import grey_face
 
 
-def take(tx: Transaction, setup: Setup, buffer: Buffer) -> Snapshot:
+def take(tx: Transaction, setup: Setup, buffer: Buffer, only: Neighbours | None = None) -> Snapshot:
     """Its pictures can be read for as long as `tx` is open."""
-    ids, holdings = faces.holdings(tx, people.all_ids(tx))
+    ids, holdings = faces.holdings(tx, people.all_ids(tx) if only is None else only.ids.tolist())
     claimed = rows_of(ids, buffer.claimed)
     # Nobody could check a face without its picture, so such a sighting is only evidence.
     learnable = buffer.learnable & ~buffer.withheld
@@ -52,6 +54,7 @@ def take(tx: Transaction, setup: Setup, buffer: Buffer) -> Snapshot:
         excluded=frozenset(_excluded_pairs(tx, setup, ids, holdings, buffer)),
         face_picture=_in_grey(lambda row: faces.crop(tx, int(holdings.ids[row]))),
         sighting_picture=_in_grey(sighting_crop),
+        part_of=only and Population(only.population, np.flatnonzero(np.isin(ids, only.sampled))),
     )
 
 

@@ -1,7 +1,7 @@
 """The default scorer: the mean of a person's templates, kept close to the score of their core."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from stillme.matching.constants import (
     CORE_FACES,
     CORE_GAP,
     HANDICAP,
+    LARGE_GALLERY,
     MOST_RAISE,
     PLAUSIBLE,
     PRIOR_PEOPLE,
@@ -21,13 +22,14 @@ from stillme.matching.constants import (
 )
 from stillme.matching.cosine import NO_EVIDENCE, means_of, read_strictly
 from stillme.matching.protocol import NOBODY, Holdings, Legibility
-from stillme.matching.space import Probes, Space
+from stillme.matching.search import Codes, Search
+from stillme.matching.space import Probes, References, Space
 from stillme.matching.tails import Spread
 from stillme.matching.vectors import group_sums, ranks_within, unit
 from stillme.records import Floats, Integers, Threshold
 
 _POOLED, _CORE, _CONFIRMED = 0, 1, 2  # layers of a profile
-_SMALL_GALLERY = 2000  # people, for whom a second pass over everybody costs next to nothing
+_FEW_EACH, _FEW_SHARE = 200, 0.01  # people for each probe, and of the gallery
 
 
 @dataclass
@@ -84,13 +86,22 @@ def cores(holdings: Holdings) -> Floats:
     return sums
 
 
-def discount_rivals(scores: Floats, spread: Spread, rivalry: float = RIVALRY) -> None:
-    """In place: a face that is plainly somebody else's is less likely to be this person's."""
+def _by_chance(spread: Spread, people: int) -> float:
+    """The score up to which the best of so many people is no rival."""
+    return max(spread.score_at(0.5 / people), spread.centre + PLAUSIBLE * spread.width)
+
+
+def discount_rivals(
+    scores: Floats, spread: Spread, rivalry: float = RIVALRY, people: int | None = None
+) -> None:
+    """In place: a face that is plainly somebody else's is less likely to be this person's.
+
+    The columns may be only the leaders among a larger number of `people`.
+    """
     if scores.shape[1] < 2:
         return
     rows, leaders = np.arange(len(scores)), scores.argmax(1)
-    plausible = spread.centre + PLAUSIBLE * spread.width
-    by_chance = max(spread.score_at(0.5 / scores.shape[1]), plausible)
+    by_chance = _by_chance(spread, people or scores.shape[1])
     best = scores[rows, leaders]
     scores[rows, leaders] = -np.inf
     runner_up = scores.max(1)
@@ -98,22 +109,27 @@ def discount_rivals(scores: Floats, spread: Spread, rivalry: float = RIVALRY) ->
     scores[rows, leaders] = best - rivalry * np.maximum(runner_up - by_chance, 0)
 
 
-class _Anchors:
-    """Everybody's core and confirmed faces, in one space."""
+class _Compared:
+    """Some people's profiles, as references in one space."""
 
-    def __init__(self, space: Space, profiles: Floats) -> None:
-        self.space, self._cores = space, space.references(profiles[:_CONFIRMED][-1])
-        owners = [
-            np.flatnonzero((one != profiles[_POOLED]).any(1)) for one in profiles[_CONFIRMED:]
-        ]
-        self.confirmed = [
-            (people, space.references(layer[people]))
-            for people, layer in zip(owners, profiles[_CONFIRMED:], strict=True)
+    def __init__(self, space: Space, profiles: Floats, among: Integers | None = None) -> None:
+        if among is None:
+            means = [space.references(layer) for layer in profiles[:_CONFIRMED]]
+        else:  # they are few, so the cost is in the number of calls
+            profiles, count = profiles[:, among], len(among)
+            both = space.references(profiles[:_CONFIRMED].reshape(-1, profiles.shape[2]))
+            means = [both.take(slice(count)), both.take(slice(-count, None))]
+        self.space, self.people = space, profiles.shape[1]
+        self.pooled, self._cores = means[_POOLED], means[-1]
+        self.confirmed: list[tuple[Integers, References]] = [
+            (owners, space.references(layer[owners]))
+            for layer in profiles[_CONFIRMED:]
+            if len(owners := np.flatnonzero((layer != profiles[_POOLED]).any(1)))
         ]
 
-    def scores(self, probes: Probes, source: str, people: Integers) -> Floats:
-        """The best of them, for these rising people, who include all with a confirmed face."""
-        everybody = len(people) == len(self._cores.means)
+    def anchor_scores(self, probes: Probes, source: str, people: Integers) -> Floats:
+        """The best of the core and the confirmed faces. `people` rise, and include all owners."""
+        everybody = len(people) == self.people
         scores = self.space.scores(probes, self._cores if everybody else self._cores.take(people))
         for owners, references in self.confirmed:
             columns, handicap = np.searchsorted(people, owners), self.space.spread(source).width
@@ -127,40 +143,91 @@ class AnchoredMatcher:
         self._scorer, self._profiles, self._people = scorer, profiles, profiles.shape[1]
         self.calibration = calibration
         self._site = Space(calibration, "whitened", profiles[:_CONFIRMED][-1])
-        self._pooled = self._site.references(profiles[_POOLED])
-        self._anchors = _Anchors(self._site, profiles)
+        self._everybody: dict[Space, _Compared] = {}
 
     @cached_property
-    def _fallback(self) -> _Anchors:
+    def _fallback(self) -> Space:
         """For a source at which learning did harm: no templates, and no whitening."""
-        core = self._profiles[:_CONFIRMED][-1]
-        return _Anchors(Space(self._site.calibration, "corrected", core), self._profiles)
+        return Space(self._site.calibration, "corrected", self._profiles[:_CONFIRMED][-1])
 
     def _space(self, source: str) -> Space:
         evidence = self._site.calibration.evidence(source)
-        return self._fallback.space if evidence and evidence.reverted else self._site
+        return self._fallback if evidence and evidence.reverted else self._site
 
     def scores(
-        self, probes: Floats, source: str = "", legibility: Legibility | None = None
+        self,
+        probes: Floats,
+        source: str = "",
+        legibility: Legibility | None = None,
+        among: Integers | None = None,
     ) -> Floats:
+        """With `among`, only those people are scored, and only they count as rivals."""
         if not self._people or not len(probes):
             return np.zeros((len(probes), self._people), np.float32)
-        space = self._space(source)
-        seen, spread = space.probes(probes), space.spread(source)
+        seen = self._space(source).probes(probes)
+        return self._discounted(self._scores_of(seen, source, among), source, legibility)
+
+    def codes(self, search: Search, source: str = "") -> Codes:
+        return search.codes(self._space(source), self._profiles)
+
+    def nearest(self, search: Search, probes: Floats, count: int) -> Integers:
+        """Probes × `count`: about the most alike people. One of them may appear twice."""
+        queries = self._site.probes(probes).queries
+        return search.codes(self._site, self._profiles).nearest(queries, count)
+
+    def leaders(
+        self,
+        search: Search,
+        probes: Floats,
+        source: str,
+        legibility: Legibility | None,
+        count: int,
+        also: Integers,
+    ) -> tuple[Integers, Floats]:
+        """Rising people who include each probe's best `count` and `also`, and their `scores`."""
+        seen = self._space(source).probes(probes)
+        score = partial(self._scores_of, seen, source)
+        people, scores = self.codes(search, source).leaders(seen.queries, count, also, score)
+        return people, self._discounted(scores, source, legibility)
+
+    def largest_discount(self, source: str, legibility: Legibility) -> Floats:
+        """A column: what a rival with a perfect score of 1 would take from each probe's scores."""
+        by_chance = _by_chance(self._space(source).spread(source), self._people)
+        most = self._scorer.rivalry * max(1 - by_chance, 0)
+        return np.float32(most) * cautions(self.calibration, *legibility)
+
+    def _scores_of(self, seen: Probes, source: str, people: Integers | None) -> Floats:
+        """A few people's references are made afresh. For many, everybody's are made and kept."""
+        space, few = self._space(source), _FEW_EACH * len(seen.kept) + _FEW_SHARE * self._people
+        if people is not None and len(people) < few:
+            return self._undiscounted(_Compared(space, self._profiles, people), seen, source)
+        if space not in self._everybody:
+            self._everybody[space] = _Compared(space, self._profiles)
+        scores = self._undiscounted(self._everybody[space], seen, source)
+        return scores if people is None else scores[:, people]
+
+    def _undiscounted(self, compared: _Compared, seen: Probes, source: str) -> Floats:
+        space, spread = compared.space, compared.space.spread(source)
         if space is not self._site:
-            scores = self._fallback.scores(seen, source, np.arange(self._people))
-        else:
-            scores = space.scores(seen, self._pooled)
-            # In a large gallery, only scores that could matter are checked against the core.
-            checked = scores > spread.centre + PLAUSIBLE * spread.width
-            checked |= self._people <= _SMALL_GALLERY
-            for owners, _ in self._anchors.confirmed:
-                checked[:, owners] = True
-            people = np.flatnonzero(checked.any(0))
-            pooled, core = scores[:, people], self._anchors.scores(seen, source, people)
-            bounded = self._bounded(pooled, core, spread)
-            scores[:, people] = np.where(checked[:, people], bounded, pooled)
-        discount_rivals(scores, spread, self._scorer.rivalry)
+            return compared.anchor_scores(seen, source, np.arange(compared.people))
+        scores = space.scores(seen, compared.pooled)
+        # In a large gallery, only scores that could matter are checked against the core.
+        checked = scores > spread.centre + PLAUSIBLE * spread.width
+        checked |= self._people <= LARGE_GALLERY
+        for owners, _ in compared.confirmed:
+            checked[:, owners] = True
+        if checked.all():
+            core = compared.anchor_scores(seen, source, np.arange(compared.people))
+            return self._bounded(scores, core, spread)
+        people = np.flatnonzero(checked.any(0))
+        pooled, core = scores[:, people], compared.anchor_scores(seen, source, people)
+        bounded = self._bounded(pooled, core, spread)
+        scores[:, people] = np.where(checked[:, people], bounded, pooled)
+        return scores
+
+    def _discounted(self, scores: Floats, source: str, legibility: Legibility | None) -> Floats:
+        spread = self._space(source).spread(source)
+        discount_rivals(scores, spread, self._scorer.rivalry, self._people)
         if legibility is not None:
             scores *= cautions(self.calibration, *legibility)
         return scores

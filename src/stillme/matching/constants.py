@@ -4,6 +4,8 @@ A width is the unit of impostor scores, about one standard deviation. Figures ar
 LFW through a cheap camera unless a set is named. A constant with no figure was not tuned.
 """
 
+# People beyond whom a decision or an update looks closely only at those who resemble the face.
+LARGE_GALLERY = 2000
 # Widths added at n normal deviations, times n³. Fits SFace's tail on LFW down to a rate of 1e-5.
 TAIL_WEIGHT = 0.004
 # People whose mutual scores weigh as much as the model's table. With no table, so many are needed.

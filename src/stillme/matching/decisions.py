@@ -6,7 +6,7 @@ import numpy as np
 
 from stillme.records import Floats, Integers
 
-_CANDIDATES = 5
+CANDIDATES = 5
 
 
 class Decision(NamedTuple):
@@ -18,8 +18,8 @@ class Decision(NamedTuple):
 
 
 def _ranking(scores: Floats) -> Integers:
-    # A few passes of argmax beat a partition of 100,000 scores several times over.
-    remaining, best = scores.copy(), np.empty(min(_CANDIDATES, len(scores)), np.int64)
+    # A few passes of argmax are faster than a partition.
+    remaining, best = scores.copy(), np.empty(min(CANDIDATES, len(scores)), np.int64)
     for place in range(len(best)):
         best[place] = remaining.argmax()
         remaining[best[place]] = -np.inf

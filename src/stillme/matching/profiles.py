@@ -1,6 +1,8 @@
 """Everybody's profiles in one array that is cheap to add to."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +16,28 @@ def rows_of(ids: Integers, wanted: Integers) -> Integers:
         return np.full(len(wanted), NOBODY)
     rows = np.minimum(np.searchsorted(ids, wanted), len(ids) - 1)
     return np.where(ids[rows] == wanted, rows, NOBODY)
+
+
+class NamedProfiles(NamedTuple):
+    ids: Integers
+    names: list[str]
+    vectors: Floats  # layers × people × length
+
+    def take(self, rows: Integers) -> "NamedProfiles":
+        names = [self.names[row] for row in rows.tolist()]
+        return NamedProfiles(self.ids[rows], names, self.vectors[:, rows])
+
+    @classmethod
+    def joined(cls, parts: Sequence["NamedProfiles"]) -> "NamedProfiles":
+        """By rising id. There must be a part, though it may be empty."""
+        ids, names, start = np.concatenate([part.ids for part in parts]), [], 0
+        shape = max(len(part.vectors) for part in parts), len(ids), parts[0].vectors.shape[2]
+        vectors = np.empty(shape, np.float32)
+        for part in parts:
+            _fill(vectors, slice(start, start := start + len(part.ids)), part.vectors)
+            names += part.names
+        whole = cls(ids, names, vectors)
+        return whole.take(ids.argsort()) if (np.diff(ids) < 0).any() else whole
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,7 @@ class Space:
             calibration, stage = Calibration(calibration.table), "plain"
         elif stage == "whitened" and calibration.whitening is None:
             stage = "corrected"
-        self.calibration, self._stage, table = calibration, stage, calibration.table
+        self.calibration, self.stage, table = calibration, stage, calibration.table
         self._conditions = table.conditions if table and stage != "plain" else None
         directions = self._conditions.directions if self._conditions else people[:0]
         self._correction = Whitening.without(directions)
@@ -80,11 +80,11 @@ class Space:
             prior = Spread.of_table(table)
         else:
             prior = Spread(0, self._conditions.width)
-        if table and prior and self._stage != "whitened" and not self.calibration.sources:
+        if table and prior and self.stage != "whitened" and not self.calibration.sources:
             among, count = spread_between(unit(self._correction.apply(people)))
             share = count / (count + PRIOR_PEOPLE)
             return strictest(prior, prior.towards(among or prior, share))
-        if prior is None or self._stage != "whitened":
+        if prior is None or self.stage != "whitened":
             return prior
         shared = max(prior.centre, 0)
         length = 1 - shared * (1 - left)
@@ -95,7 +95,7 @@ class Space:
         key = source if source in self.calibration.sources else None
         if key not in self._spreads:
             prior = self.prior or Spread(0, 0.09)
-            self._spreads[key] = self.calibration.spread(self._stage, source, prior)
+            self._spreads[key] = self.calibration.spread(self.stage, source, prior)
         return self._spreads[key]
 
     def in_widths(self, scores: Floats, sources: NDArray[np.str_]) -> Floats:
@@ -125,13 +125,23 @@ class Space:
         caution = cautions(self.calibration, sightings.quality, sightings.lengths)
         return probes._replace(queries=probes.queries * caution)
 
-    def references(self, means: Floats) -> References:
-        gain, lengths = np.reciprocal(self.whitening.lengths(means)), lengths_of(means)
+    @property
+    def shared(self) -> float:
+        """The cosine that different people's faces have in common."""
+        return self.prior.centre if self.prior else 0
+
+    def scaling(self, means: Floats) -> tuple[Floats, Floats]:
+        """Each mean's gain, and its offset for each unit of `shared`."""
+        lengths = lengths_of(means)
+        gain = np.reciprocal(self.whitening.lengths(means, lengths))
         if self._conditions:
             gain *= lengths**MEAN_CAUTION
         # Normalising a mean also stretches what all faces share; the offset takes that back.
-        shared = self.prior.centre if self.prior else 0
-        return References(means, gain, shared * (1 - np.reciprocal(lengths)), self._kept(means))
+        return gain, 1 - np.reciprocal(lengths)
+
+    def references(self, means: Floats) -> References:
+        gain, stretch = self.scaling(means)
+        return References(means, gain, self.shared * stretch, self._kept(means))
 
     def _kept(self, faces: Floats) -> Floats:
         if not (known := self._conditions):

@@ -16,7 +16,9 @@ def unit(vectors: Floats) -> Floats:
 
 def in_blocks(function: Callable[[Floats], Floats], vectors: Floats) -> Floats:
     """A function of each row, in bounded memory."""
-    starts = range(0, len(vectors) or 1, 8192)
+    if len(vectors) <= 8192:
+        return function(vectors)
+    starts = range(0, len(vectors), 8192)
     return np.concatenate([function(vectors[start : start + 8192]) for start in starts])
 
 

@@ -30,9 +30,10 @@ class Whitening:
         rest = vectors - (vectors @ self.directions.T * self.removed) @ self.directions
         return rest.astype(np.float32, copy=False)
 
-    def lengths(self, vectors: Floats) -> Floats:
-        """Of the whitened vectors, without making them."""
+    def lengths(self, vectors: Floats, before: Floats | None = None) -> Floats:
+        """Of the whitened vectors, without making them. `before` are their own, if known."""
+        before = lengths_of(vectors) if before is None else before
         shares = self.removed * (2 - self.removed)
         lost = in_blocks(lambda block: np.square(block @ self.directions.T) @ shares, vectors)
-        lengths: Floats = np.sqrt(np.maximum(lengths_of(vectors) ** 2 - lost, 1e-6))
+        lengths: Floats = np.sqrt(np.maximum(before**2 - lost, 1e-6))
         return lengths

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stillme.matching.calibration import Calibration
+from stillme.matching.population import Population
 from stillme.matching.protocol import NOBODY, Holdings, Scorer, Sightings, State
 from stillme.records import Floats, ImpostorTable, Integers, Mask
 
@@ -30,6 +31,12 @@ class Snapshot:
     # The grey aligned face of a holdings or sightings row, or None when there is no crop.
     face_picture: Callable[[int], NDArray[np.uint8] | None] = lambda row: None
     sighting_picture: Callable[[int], NDArray[np.uint8] | None] = lambda row: None
+    # Set only for the default policy in a large gallery, which gets the people near the sightings.
+    part_of: Population | None = None
+
+    @property
+    def population(self) -> Population:
+        return self.part_of or Population.of(self.people)
 
     @property
     def people(self) -> int:

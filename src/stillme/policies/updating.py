@@ -6,8 +6,6 @@ from typing import NamedTuple
 from stillme.calibration import calibrate, changes
 from stillme.matching.calibration import Calibration
 from stillme.matching.protocol import State
-from stillme.matching.tails import SAMPLED_PEOPLE
-from stillme.matching.vectors import evenly
 from stillme.policies.checks import check_proposal
 from stillme.policies.protocol import Policy, Proposal, Snapshot
 
@@ -24,9 +22,11 @@ def plan_update(
     old = new = snapshot.calibration
     faces, rate = snapshot.holdings, snapshot.false_accept_rate
     notes: tuple[str, ...] = ()
-    if calibrated and (new := calibrate(old, faces, snapshot.sightings, rate)) is not old:
+    if calibrated:
+        new = calibrate(old, faces, snapshot.sightings, rate, snapshot.population)
+    if new is not old:
         new = new.with_arrays(new.as_arrays())  # as it will be once stored
-        profiles = snapshot.scorer.summarise(faces.of(evenly(faces.people, SAMPLED_PEOPLE))[0])
+        profiles = snapshot.scorer.summarise(faces.of(snapshot.population.sampled)[0])
         before, after = (snapshot.scorer.matcher(profiles, each) for each in (old, new))
         notes = tuple(changes(old, new, (before, after), rate))
     proposal = policy.update(replace(snapshot, calibration=new), state)

@@ -111,7 +111,9 @@ class Comparison:
         )
 
 
-DamagedPart = Literal["database", "face", "crop", "sighting", "array", "source", "receiver"]
+DamagedPart = Literal[
+    "database", "face", "crop", "sighting", "array", "profile", "source", "receiver"
+]
 
 
 @dataclass(frozen=True)

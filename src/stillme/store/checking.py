@@ -17,6 +17,7 @@ _PARTS: dict[Table, tuple[DamagedPart, str]] = {
     schema.crops: ("crop", "the face's picture"),
     schema.sightings: ("sighting", "its vector or picture"),
     schema.arrays: ("array", "a part of the calibration or of the policy's state"),
+    schema.profiles: ("profile", "a block of the stored profiles"),
     schema.sources: ("source", "its URL"),
     schema.receivers: ("receiver", "its URL or secret"),
 }

@@ -79,7 +79,7 @@ class Filter:
 
     def conditions(self) -> list[ColumnElement[bool]]:
         tests = (
-            (events.c.id, operator.gt, self.after),
+            (events.c.id, operator.gt, self.after or None),
             (events.c.id, operator.lt, self.before),
             (events.c.seen_at, operator.ge, self.since),
             (events.c.seen_at, operator.lt, self.until),
@@ -91,7 +91,9 @@ class Filter:
 
 
 def count(tx: Transaction, wanted: Filter) -> int:
-    return int(tx.run(select(func.count()).where(*wanted.conditions())).scalar_one())
+    return int(
+        tx.run(select(func.count()).select_from(events).where(*wanted.conditions())).scalar_one()
+    )
 
 
 def attendance(tx: Transaction, wanted: Filter) -> list[Attendance]:

@@ -31,7 +31,7 @@ TABLES = (
 _ADDED_TO = (schema.sources, schema.audit, schema.erasures)  # an import keeps what these hold
 _SINCE_VERSION = {schema.earlier_reviews: 2} | dict.fromkeys(_ADDED_TO, 3)
 # These belong to the file, not to the gallery.
-_PRIVATE = ("lock", "stamp", "scrub_after", "scrubbed_at", "backup_at")
+_PRIVATE = ("lock", "stamp", "scrub_after", "scrubbed_at", "backup_at", "profiled_revision")
 _OF_THE_CAMERA = ("url", "shown_url", "holder", "held_until", "connected", "last_frame", "error")
 _DEFAULTS = people.USUAL_TERMS | {"search_key": ""}
 _MALFORMED = (

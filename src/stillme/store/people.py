@@ -5,7 +5,7 @@ import time
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, and_, bindparam, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, and_, bindparam, delete, func, insert, select, text, update
 
 from stillme.errors import UnknownPersonError
 from stillme.records import Person
@@ -17,6 +17,7 @@ from stillme.store.transaction import Transaction, batches, moment, moment_or_no
 _BY_KEYS = select(people.c.name_key, people.c.id, people.c.name).where(
     people.c.name_key.in_(bindparam("keys", expanding=True))
 )
+_BY_KEY = select(people.c.id, people.c.name).where(people.c.name_key == bindparam("key"))
 _CHANGED = (
     select(people.c.id, people.c.name)
     .where(people.c.revision > bindparam("since"))
@@ -25,9 +26,9 @@ _CHANGED = (
 BY_NAME = (people.c.search_key, people.c.name_key)
 USUAL_TERMS = {"announced": True, "suspended": False, "ends_at": None, "erase_at": None}
 _BARRED = select(*people.c["id", "suspended", "ends_at", "erase_at"]).where(
-    people.c.revision > bindparam("since"),
-    people.c.suspended | people.c.ends_at.is_not(None) | people.c.erase_at.is_not(None),
+    text(schema.BARRED)  # spelled as in the partial index, or SQLite would not use it
 )
+_BARRED_SINCE = _BARRED.where(people.c.revision > bindparam("since"))
 _ADD = insert(people)
 _TOUCH = update(people).where(people.c.id.in_(bindparam("ids", expanding=True)))
 _REVIEW_LINKS = ("vouched_id", "held_id", "confirmed_id")
@@ -42,8 +43,8 @@ def find(tx: Transaction, keys: Sequence[str]) -> dict[str, tuple[int, str]]:
 
 
 def require(tx: Transaction, name: str) -> tuple[int, str]:
-    for found in find(tx, [name_key(clean_name(name))]).values():
-        return found
+    for person, spelling in tx.tuples(_BY_KEY, {"key": name_key(clean_name(name))}):
+        return person, spelling
     raise UnknownPersonError(f"nobody is enrolled as {name!r}")
 
 
@@ -66,7 +67,7 @@ def barred_since(tx: Transaction, revision: int) -> dict[int, float | None]:
     """Of those changed: from when each is refused, or None for one who is suspended."""
     return {
         row.id: None if row.suspended or row.erase_at is not None else row.ends_at
-        for row in tx.run(_BARRED, {"since": revision})
+        for row in tx.run(_BARRED if revision < 0 else _BARRED_SINCE, {"since": revision})
     }
 
 

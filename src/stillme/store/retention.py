@@ -175,7 +175,7 @@ def purge(tx: Transaction) -> int:
     removed = tx.run(delete(schema.sightings)).rowcount
     tx.run(delete(updates))
     remove_leftovers(tx)
-    tx.reload_indexes()
+    tx.reload_indexes(same_faces=True)
     erase_soon(tx)
     return removed
 

@@ -125,11 +125,13 @@ header = Table(
     _required("uid", Text, server_default=""),
     Column("backup_at", Double),
     Column("updated_at", Double),
+    _required("profiled_revision", BigInteger, server_default="-1"),
 )
 
 # The last revisions that led to this one. Numbers repeat after a restore; stamps do not.
 lineage = Table("lineage", metadata, _key("revision"), _required("stamp", BigInteger))
 
+BARRED = "(suspended OR ends_at IS NOT NULL OR erase_at IS NOT NULL)"
 people = Table(
     "people",
     metadata,
@@ -146,6 +148,7 @@ people = Table(
     Column("ends_at", Double),
     Column("erase_at", Double),
     _partial("ix_people_erase_at", "erase_at", "erase_at IS NOT NULL"),
+    _partial("ix_people_barred", "id", BARRED),
 )
 
 faces = Table(
@@ -171,6 +174,9 @@ faces = Table(
 
 # Apart from the faces, so that loading the index does not page through pictures.
 crops = Table("crops", metadata, _key("id", _owner("faces.id")), _sealed("crop"))
+
+# What the default scorer makes of the faces. A change to its `summarise` must empty this table.
+profiles = Table("profiles", metadata, _key(), _sealed("content"))
 
 # Vectors from another model, until `reembed` has them all.
 staged = Table(
@@ -212,7 +218,7 @@ events = Table(
     metadata,
     _key(),
     _required("stored_at", Double),
-    _required("seen_at", Double),
+    _required("seen_at", Double, index=True),
     _required("kind", Text),
     _required("source", Text),
     Column("person_id", Id),  # claimed, or recognised by `identify`

@@ -61,6 +61,7 @@ def switch(tx: Transaction) -> tuple[int, int]:
         .values(vector=staged.c.vector, length=staged.c.length)
     )
     tx.run(delete(staged))
+    tx.reload_indexes()
     after = tx.run(kept).scalar_one()
     return after, before - after
 

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any, Literal
 
-from sqlalchemy import Connection, CursorResult, Executable, select
+from sqlalchemy import Connection, CursorResult, Executable, delete, select
 
 from stillme.errors import DamageError
 from stillme.records import Settings
@@ -50,6 +50,7 @@ class Header:
     uid: str = field(default_factory=lambda: secrets.token_hex(8))
     backup_at: float | None = None  # set in a backup, until it is restored or accepted
     updated_at: float | None = None  # when an update last ran, whether or not it changed anything
+    profiled_revision: int = -1  # the revision that the stored profiles show; -1 for none
 
     @property
     def stored_clock(self) -> Clock:
@@ -105,7 +106,11 @@ class Transaction:
         self.header.stamp = _new_stamp()
         return self.header.revision
 
-    def reload_indexes(self) -> None:
+    def reload_indexes(self, *, same_faces: bool = False) -> None:
+        """Stored profiles go too, unless any change to people's faces is in the log of changes."""
+        if not same_faces:
+            self.run(delete(schema.profiles))
+            self.header.profiled_revision = -1
         self.header.epoch += 1
         self.next_revision()
 

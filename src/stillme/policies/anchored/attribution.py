@@ -34,7 +34,8 @@ class Attribution:
     def __init__(
         self, policy: "Anchored", snapshot: Snapshot, space: Space, rows: Integers, found: Ranking
     ) -> None:
-        crowding = min(constants.MARGIN_PEOPLE / snapshot.people, 1)
+        crowding = min(constants.MARGIN_PEOPLE / snapshot.population.size, 1)
+        self._clear = clear_score(snapshot.population.size)
         self.space, self.margin = space, policy.margin * crowding**0.5
         self.people = np.unique(found.person)
         self.faces, self.face_rows = snapshot.holdings.of(self.people)
@@ -49,7 +50,7 @@ class Attribution:
         self.rows, self.visits = rows[places], buffer.take(rows[places])
         nearest = np.searchsorted(self.people, found.person)
         self.person = nearest[places]
-        self.strangers = 1 - (found.best > clear_score(snapshot.people)).sum() / len(buffer)
+        self.strangers = 1 - (found.best > self._clear).sum() / len(buffer)
         self.bound = _bounds(snapshot, space, found, nearest)[self.person]
         self.lead = (found.best - found.second)[places]
         self.probes = space.seen(self.visits)
@@ -70,7 +71,7 @@ class Attribution:
         self.weights += np.bincount(faces.person[settled], minlength=faces.people)
         self.joined, self.look_alike = self._join()
         self.score = self._scores(self.joined)
-        self.leans_on = self._leaning(clear_score(snapshot.people))
+        self.leans_on = self._leaning()
 
     def _grouped(
         self, snapshot: Snapshot, rows: Integers, found: Ranking, groups: bool
@@ -80,7 +81,7 @@ class Attribution:
         places, labels, count = [], [], 0
         # Where members match themselves very well, a look-alike shows only at a second, finer cut.
         # A median would be the look-alike's own score once they make most of the visits.
-        usual = float(np.mean(np.append(found.best[found.best > clear_score(snapshot.people)], 0)))
+        usual = float(np.mean(np.append(found.best[found.best > self._clear], 0)))
         widths = (
             SAME_VISITOR if groups else np.inf,
             SAME_IDENTITY,
@@ -115,7 +116,7 @@ class Attribution:
 
     def _recognised(self, snapshot: Snapshot, scores: Floats) -> Mask:
         """Whether each visit's person matches too often for chance, whatever the model's tail."""
-        clear, seen = scores > clear_score(snapshot.people), len(snapshot.sightings)
+        clear, seen = scores > self._clear, len(snapshot.sightings)
         if clear.sum() >= constants.RECOGNISED_SHARE * len(clear):
             return np.ones(len(clear), bool)
         # Faces that the model fails on are all alike, so each identity counts once.
@@ -166,7 +167,7 @@ class Attribution:
         found: Mask = (size > 1) & weaker & meanwhile & apart
         return found
 
-    def _leaning(self, clear: float) -> Integers:
+    def _leaning(self) -> Integers:
         """For a visit that matches only a confirmed face, that face's row; otherwise NOBODY."""
         rows = np.flatnonzero(self.faces.confirmed)
         if not len(rows):
@@ -174,7 +175,7 @@ class Attribution:
         scores = self.space.scores(self.probes, self.space.references(self.faces.vectors[rows]))
         scores = self.space.in_widths(scores, self.visits.sources)
         scores[self.person[:, None] != self.faces.person[rows]] = -np.inf
-        matches = self._undisputed & ~self.joined & (scores.max(1) > clear + 1)
+        matches = self._undisputed & ~self.joined & (scores.max(1) > self._clear + 1)
         return np.where(matches, rows[scores.argmax(1)], NOBODY)
 
     def ages(self) -> Floats:
@@ -195,11 +196,12 @@ def _bounds(snapshot: Snapshot, space: Space, found: Ranking, person: Integers) 
 
     It rises with the strangers about, and for somebody who is seldom recognised.
     """
-    seen, named = len(snapshot.sightings), found.best > deviations(1e-3 / snapshot.people)
-    by_chance = 2e-3 * seen / snapshot.people
+    people = snapshot.population.size
+    seen, named = len(snapshot.sightings), found.best > deviations(1e-3 / people)
+    by_chance = 2e-3 * seen / people
     own = np.maximum(np.bincount(person[named], minlength=person.max() + 1) - by_chance, 0)
     # Everybody is given the benefit of a typical person's visits, up to a set of templates.
-    true = own + max(min(own.sum() / snapshot.people, snapshot.max_templates), 1 / snapshot.people)
+    true = own + max(min(own.sum() / people, snapshot.max_templates), 1 / people)
     rates = constants.FALSE_DISCOVERY_RATE * true / max(seen - named.sum(), 1)
     rates = np.minimum(rates, constants.LOOSEST_RATE) * min(snapshot.false_accept_rate / 1e-3, 1)
     bounds = np.array([*map(deviations, rates.tolist())], np.float32)

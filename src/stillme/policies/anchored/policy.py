@@ -9,8 +9,7 @@ from stillme.matching.anchored import AnchoredScorer, cores
 from stillme.matching.constants import CORE_ALLOWANCE, RIVALRY
 from stillme.matching.protocol import Holdings, Scorer, State
 from stillme.matching.space import Space
-from stillme.matching.tails import SAMPLED_PEOPLE
-from stillme.matching.vectors import evenly, unit
+from stillme.matching.vectors import unit
 from stillme.policies.anchored.attribution import Attribution
 from stillme.policies.anchored.constants import MARGIN, TREND
 from stillme.policies.anchored.review import doubtful
@@ -53,7 +52,7 @@ class Anchored(BasePolicy):
 
     def update(self, snapshot: Snapshot, state: State) -> Proposal:
         faces = snapshot.holdings
-        some, _ = faces.of(evenly(faces.people, SAMPLED_PEOPLE))
+        some, _ = faces.of(snapshot.population.sampled)
         space = Space(snapshot.calibration, "whitened", cores(some))
         if not len(faces) or (space.prior is None and snapshot.threshold is None):
             return Proposal()
@@ -62,7 +61,7 @@ class Anchored(BasePolicy):
             return Proposal()
         found = Attribution(self, snapshot, space, rows, ranking)
         proposal = select(found, snapshot.max_templates, self.trend)
-        return replace(proposal, hold=doubtful(found, faces.people))
+        return replace(proposal, hold=doubtful(found, snapshot.population.size))
 
     def choose(self, faces: Holdings, cap: int, required: Mask) -> Mask:
         """An enrolled face, what was confirmed or learned lately, then the most typical."""

@@ -50,7 +50,7 @@ def shortlist(snapshot: Snapshot, space: Space) -> tuple[Integers, Ranking]:
         return visitors, Ranking._make(column[:0] for column in new)
 
     nearest, best, _ = ranked(np.arange(len(seen)), visitors)
-    clear = best > clear_score(faces.people)
+    clear = best > clear_score(snapshot.population.size)
     newest = ranks_within(np.where(clear, nearest, NOBODY), seen.times)
     closest = ranks_within(np.where(clear, NOBODY, nearest), best)
     listed = np.where(clear, newest, closest) < MOST_EACH
