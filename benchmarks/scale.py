@@ -1,6 +1,7 @@
 """Galleries of 1 to 1,000,000 people: opening, deciding and updating, beside FAISS and k-means.
 
 Vectors are synthetic, with six enrolled for each person. Galleries are built once in WORK.
+Decisions are timed after the updates, in a gallery that is calibrated and has learned faces.
 """
 
 import argparse
@@ -16,9 +17,9 @@ from pathlib import Path
 
 import numpy as np
 
-from stillme import Gallery
+from stillme import Gallery, Visit
 
-EACH, NEW_SIGHTINGS, PROBES = 6, 1000, 300
+EACH, NEW_SIGHTINGS, FEW_SIGHTINGS, FRAMES, PROBES = 6, 1000, 10, 4, 100
 OPEN = """
 import json, sys, time
 start = time.perf_counter()
@@ -42,6 +43,10 @@ class Population:
     def visitors(self, count):
         who = self._rng.integers(self.people, size=count)
         return [f"p{person}" for person in who], self.faces(who)
+
+    def visits(self, count):
+        who = self._rng.integers(self.people, size=count)
+        return [(f"p{person}", self.faces(np.full(FRAMES, person))) for person in who]
 
     def enrolled(self):
         for start in range(0, self.people, 500):
@@ -67,59 +72,92 @@ def seconds(call, *arguments, **options):
     return time.perf_counter() - start
 
 
+def first_answer(path, length):
+    """Seconds from the start of a new process, and its peak memory in MB."""
+    command = [sys.executable, "-c", OPEN, path, str(length)]
+    return json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
+
+
 def decisions(gallery, population):
-    """Median milliseconds of identify, verify and FAISS, in alternating blocks."""
+    """Median milliseconds of each kind of call and of FAISS, in alternating blocks."""
     import faiss
 
     index = faiss.IndexFlatIP(population.length)
     for _ in range(EACH):
         index.add(population.faces(np.arange(population.people)))
-    calls = (
-        lambda name, probe: gallery.identify(probe),
-        gallery.verify,
-        lambda name, probe: index.search(probe[None], 5),
-    )
-    times = [[], [], []]
+    calls = {
+        "identify": lambda name, frames: gallery.identify(frames[0]),
+        "verify": lambda name, frames: gallery.verify(name, frames[0]),
+        "refused": lambda name, frames: gallery.verify(name, frames[0][::-1]),
+        "visit": lambda name, frames: gallery.identify(Visit(list(frames))),
+        "faiss": lambda name, frames: index.search(frames[:1], 5),
+    }
+    times = {kind: [] for kind in calls}
     for _ in range(5):
-        visitors = list(zip(*population.visitors(PROBES // 5), strict=True))
-        for call, taken in zip(calls, times, strict=True):
-            taken += [seconds(call, *visitor) for visitor in visitors]
-    return [1000 * statistics.median(taken) for taken in times]
+        for kind, call in calls.items():
+            times[kind] += [seconds(call, *visit) for visit in population.visits(PROBES // 5)]
+    return {kind: 1000 * statistics.median(taken) for kind, taken in times.items()}
 
 
-def update(gallery, population):
-    """Seconds for an update of new sightings, and for k-means over the same candidates."""
-    gallery.purge()
-    _, seen = population.visitors(NEW_SIGHTINGS)
-    start = datetime.now(UTC) - timedelta(days=7)
+def same_decisions(gallery, population):
+    """The share of answers that scoring everybody gives too, from clear faces to strangers'."""
+    claims, faces = population.visitors(PROBES)
+    strangeness = np.linspace(0, 2, PROBES, dtype=np.float32)[:, None]
+    faces = faces + strangeness * faces[:, ::-1]
+    names, same = gallery.names, []
+    for claim, face in zip(claims, faces, strict=True):
+        (scores,), (named,) = gallery.scores([face]), gallery.identify(face, learn=False)
+        verified = gallery.verify(claim, face, learn=False)
+        best = names[scores.argmax()] if scores.max() > named.threshold else None
+        passes = scores[names.index(claim)] > verified.threshold
+        same += [named.person == best, bool(verified) == passes]
+    return statistics.mean(map(float, same))
+
+
+def update(gallery, population, count):
+    """Seconds for an update of so many new sightings, and their vectors."""
+    _, seen = population.visitors(count)
+    start = datetime.now(UTC) - timedelta(minutes=10 * count)
     for number, vector in enumerate(seen):
         gallery.identify(vector, at=start + timedelta(minutes=10 * number))
-    ours = seconds(gallery.update)
-    if not 10 <= population.people <= 10_000:
-        return ours, None
+    return seconds(gallery.update), seen
+
+
+def kmeans_seconds(population, seen):
+    """Over the same candidates as an update, started from each person's mean."""
     from sklearn.cluster import KMeans
 
     held = np.stack([vector for _, vector in population.enrolled()])
     means = held.reshape(population.people, EACH, -1).mean(1)
     kmeans = KMeans(population.people, init=means, n_init=1)
-    return ours, seconds(kmeans.fit, np.concatenate([held, seen]))
+    return seconds(kmeans.fit, np.concatenate([held, seen]))
 
 
 def measure(work, people, length):
     population = Population(people, length)
     path = fresh_copy(work, population)
-    command = [sys.executable, "-c", OPEN, path, str(length)]
-    opening, memory = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
+    opening, memory = first_answer(path, length)
     with Gallery(path) as gallery:
-        identify, verify, flat = decisions(gallery, population)
-        ours, kmeans = update(gallery, population)
+        many, seen = update(gallery, population, NEW_SIGHTINGS)
+        kmeans = kmeans_seconds(population, seen) if 10 <= people <= 10_000 else None
+        few = [update(gallery, population, FEW_SIGHTINGS)[0] for _ in range(6)]
+        ms, same = decisions(gallery, population), same_decisions(gallery, population)
+    reopening, later_memory = first_answer(path, length)
     path.unlink()
-    cells = [
-        *(f"{people:,}", f"{length:,}", f"{opening:.2f}", f"{memory:,.0f}"),
-        *(f"{identify:.2f}", f"{verify:.2f}", f"{flat:.2f}", f"{flat / identify:.1f}x"),
-        *(f"{ours:.2f}", f"{kmeans:.2f} ({kmeans / ours:.1f}x)" if kmeans else ""),
-    ]
-    print("|", " | ".join(cells), "|", flush=True)
+    return {
+        "People": f"{people:,}",
+        "Values": f"{length:,}",
+        "Open, s (after learning)": f"{opening:.2f} ({reopening:.2f})",
+        "Memory, MB (after learning)": f"{memory:,.0f} ({later_memory:,.0f})",
+        "`identify`, ms": f"{ms['identify']:.2f}",
+        "FAISS, ms": f"{ms['faiss']:.2f} ({ms['faiss'] / ms['identify']:.1f}x)",
+        "`verify`, ms (refused)": f"{ms['verify']:.2f} ({ms['refused']:.2f})",
+        f"Visit of {FRAMES}, ms": f"{ms['visit']:.2f}",
+        "Same decisions": f"{same:.1%}",
+        f"`update` of {FEW_SIGHTINGS}, s (worst)": f"{statistics.median(few):.2f} ({max(few):.2f})",
+        f"`update` of {NEW_SIGHTINGS:,}, s": f"{many:.2f}",
+        "k-means, s": f"{kmeans:.2f} ({kmeans / many:.1f}x)" if kmeans else "",
+    }
 
 
 def main(argv=None):
@@ -129,13 +167,13 @@ def main(argv=None):
     parser.add_argument("--bsif-people", type=int, nargs="*", default=[100])
     arguments = parser.parse_args(argv)
     arguments.work.mkdir(parents=True, exist_ok=True)
-    print(
-        "| People | Values | Open, s | Memory, MB | `identify`, ms | `verify`, ms | FAISS, ms "
-        "| Against FAISS | `update`, s | k-means, s |\n" + "|---" * 10 + "|"
-    )
-    for length, sizes in ((128, arguments.people), (36_864, arguments.bsif_people)):
-        for people in sizes:
-            measure(arguments.work, people, length)
+    sizes = [(people, 128) for people in arguments.people]
+    sizes += [(people, 36_864) for people in arguments.bsif_people]
+    for number, size in enumerate(sizes):
+        row = measure(arguments.work, *size)
+        if not number:
+            print("|", " | ".join(row), "|\n" + "|---" * len(row) + "|")
+        print("|", " | ".join(row.values()), "|", flush=True)
 
 
 if __name__ == "__main__":
