@@ -44,6 +44,7 @@ class NamedProfiles(NamedTuple):
 class ProfileTable:
     ids: Integers = field(default_factory=lambda: np.empty(0, np.int64))
     storage: Floats = field(default_factory=lambda: np.empty((1, 0, 1), np.float32))
+    id_storage: Integers = field(default_factory=lambda: np.empty(0, np.int64))
 
     @property
     def profiles(self) -> Floats:
@@ -59,7 +60,7 @@ class ProfileTable:
 
         Other threads may be reading `in_use`, so what it shows is never overwritten.
         """
-        rows, storage = self.rows(ids), self.storage
+        rows, storage, id_storage = self.rows(ids), self.storage, self.id_storage
         new = rows == NOBODY
         count = len(self.ids) + int(new.sum())
         rows[new] = np.arange(len(self.ids), count)
@@ -69,8 +70,11 @@ class ProfileTable:
             # Spare rows cost no memory until they are written.
             storage = np.empty((layers, room + room // 4 + 16, profiles.shape[2]), np.float32)
             _fill(storage, slice(len(self.ids)), self.profiles)
+            id_storage = np.empty(storage.shape[1], np.int64)
+            id_storage[: len(self.ids)] = self.ids
         _fill(storage, rows, profiles)
-        return ProfileTable(np.concatenate([self.ids, ids[new]]), storage)
+        id_storage[len(self.ids) : count] = ids[new]
+        return ProfileTable(id_storage[:count], storage, id_storage)
 
 
 def _fill(storage: Floats, rows: Integers | slice, profiles: Floats) -> None:
