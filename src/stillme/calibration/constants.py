@@ -23,6 +23,6 @@ WITHIN, MEAN_FACE = 0.5, 10.0
 HEAVIEST_TAIL = 1.25
 # The chance that equally good scorers would differ this much, below which learning is reverted.
 HARM_BY_CHANCE = 0.05
-# Widths that a raised threshold keeps below members' weaker scores. At 0.7, homes miss a fifth
+# Widths that a raised threshold keeps below the low genuine scores. At 0.7, homes miss a fifth
 # more visits of four frames.
 HEADROOM_GAP = 1.4

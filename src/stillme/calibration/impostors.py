@@ -29,9 +29,9 @@ def pairs_in(sample: Sample, rows: Mask) -> float:
 
 
 def spread_of(scores: Floats, sample: Sample, rows: Mask, prior: Spread, rivals: bool) -> Spread:
-    """From `against_others`. The newest visits alone show a replaced camera.
+    """From `against_others`. The newest visits are also fitted alone, to detect a new camera.
 
-    Strangers tell the centre too, but not the width: those who score high pass for members.
+    Strangers count for the centre but not the width, as those who score high are taken for members.
     """
     scores, identity = scores[rows], sample.identity[rows]
     identities, which = np.unique(identity, return_inverse=True)
@@ -41,20 +41,20 @@ def spread_of(scores: Floats, sample: Sample, rows: Mask, prior: Spread, rivals:
     centre, clearly = float(np.nanmedian(pairs)), sample.clearly[rows]
     if scores.shape[1] < 3 or not clearly.any():
         return Spread(centre, prior.width)
-    # Twins, or one person under two names, say nothing about strangers.
+    # The most alike pair is centred, as it may be twins or one person under two names.
     alike = np.where(np.isin(identities, identity[clearly])[:, None], np.nan_to_num(pairs), -1)
     alike = alike >= np.sort(alike, None)[-2]
     known = (scores - np.where(alike, pairs - centre, 0)[which])[clearly]
     known = known[~np.isnan(known)].reshape(len(known), -1)
     whole, recent = _fitted(known, rivals), _fitted(known[: 2 * PRIOR_VISITS], rivals)
-    worse = strictest(whole, recent.widened(0.9))  # noise, in so few
+    worse = strictest(whole, recent.widened(0.9))  # allows for the small sample
     return Spread(centre + worse.centre - whole.centre, worse.width)
 
 
 def _fitted(scores: Floats, rivals: bool) -> Spread:
-    """Through the highest scores, since thresholds lie in the tail.
+    """Fitted to the highest scores, since thresholds lie in the tail.
 
-    A few look-alikes would make that tail, so the bulk of the scores limits it.
+    A few look-alikes could dominate the tail, so its width is bounded by that of the bulk.
     """
     low, centre, high = np.quantile(scores, [0.15, 0.5, 0.85]).tolist()
     bulk, scores = Spread.through(centre, centre + (high - low) / 2, 0.15), scores.copy()

@@ -31,7 +31,7 @@ def _within(faces: Floats, cluster: Integers) -> Floats:
     residuals, size = faces - group_means(faces, cluster, len(sizes))[cluster], sizes[cluster]
     weights = np.where(size > 1, np.minimum(1, VISITS_EACH / size), 0)
     weights *= WITHIN * size / np.maximum(size - 1, 1) / (weights.sum() + 4 * PRIOR_VISITS)
-    # Few people could bend the whitening by how they differ, as a slide to a stranger does.
+    # With few people, one person's drift or poisoning could dominate, so it is weighted down.
     weights *= _crowd(int((sizes > 1).sum()))
     weighted: Floats = (np.sqrt(weights)[:, None] * residuals)[weights > 0]
     return weighted
@@ -39,7 +39,7 @@ def _within(faces: Floats, cluster: Integers) -> Floats:
 
 def _mean_face(sample: Sample, faces: Floats, rows: Mask) -> Floats:
     weights = np.minimum(1 / (rows.sum() + 2 * PRIOR_VISITS), LARGEST_SHARE / sample.size[rows])
-    # What a few members share is their own faces, so they count only once they are many.
+    # The mean of a few members reflects their identities, so they count only when they are many.
     weights[~sample.stranger[rows]] *= _crowd(sample.population.size)
     mass = max(float(weights.sum()), 1e-9)
     mean = weights @ faces[rows] / mass

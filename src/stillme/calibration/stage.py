@@ -77,7 +77,7 @@ class _Fit:
 def _share(sample: Sample, rows: Mask, through: int, before: float) -> float:
     """The weight of these visits against the `before` that were last measured.
 
-    Fewer count only by what is new in them, so a replay or a quiet month undoes nothing.
+    A smaller sample is weighted by its new visits alone, so replays and quiet months change little.
     """
     if rows.sum() >= before:
         return 1
@@ -103,7 +103,7 @@ def _sources(
         whitened[left_out] = against_others(space, fit.pooled, sample, left_out)
 
     for name in np.unique(seen_at[sample.possibly]).tolist():
-        # A member's poor frames must not pass for a crowd of strangers who resemble them.
+        # Leaves out a member's poor frames, which would count as strangers who resemble them.
         here = (seen_at == name) & (sample.possibly | sample.stranger)
         rows = here & sample.clearly
         spreads = {k: spread_of(scores[k], sample, here, fit.prior, k != "plain") for k in STAGES}
@@ -122,9 +122,9 @@ def _sources(
 
 
 def _headroom(scores: Floats, people: int) -> float:
-    """The share by which the threshold could rise and stay well under members' weaker scores.
+    """The share by which the threshold could rise and stay well under the low genuine scores.
 
-    A few people cannot show how alike strangers are here, so room that they do not need is kept.
+    A small site cannot measure its impostor scores, so it uses a stricter threshold where it can.
     """
     threshold = deviations(1e-3 / people)
     if (scores > threshold).sum() < FEWEST_NEW / 2:  # refused faces must not lower it
@@ -152,10 +152,10 @@ def _mixed(old: SourceEvidence, new: SourceEvidence, share: float) -> SourceEvid
 
 
 def without(calibration: Calibration, faces: Floats) -> Calibration:
-    """The calibration with nothing left in the directions of these faces."""
+    """The calibration with these faces' directions projected out of its whitening."""
     if (whitening := calibration.whitening) is None:
         return calibration
-    # The faces as the whitening's directions saw them, with the model's conditions removed.
+    # The whitening was fitted to faces with the model's conditions removed.
     faces = Space(replace(calibration, fixed=False), "corrected", faces).whitening.apply(faces)
     rows = Whitening.without(np.linalg.qr(faces.T)[0].T).apply(scatter_behind(whitening, 1))
     # Less whitening leaves impostors' scores nearer to what they are with none.

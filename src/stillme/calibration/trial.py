@@ -1,4 +1,4 @@
-"""Is learning doing harm? Recent visits are decided both by the templates and by the core."""
+"""Detecting harm from learning, by deciding recent visits with the templates and with the core."""
 
 from dataclasses import replace
 

@@ -185,7 +185,7 @@ def _sighting(
     face = probe.face
     crop = face.crop if view.setup.settings.keep_crops else None
     seconds = _crop_seconds(view, request, match) if crop else None
-    # The model looked at it, and could not tell.
+    # The liveness check ran, and was inconclusive.
     in_doubt = (
         request.rules.liveness != "off" and match.live is None and face.surroundings is not None
     )

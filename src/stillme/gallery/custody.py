@@ -1,4 +1,4 @@
-"""Looking after the gallery as a whole: backups, moves and keys.
+"""Backups, exports, imports and encryption keys.
 
 Each `path` may also be an open binary file.
 """
@@ -52,7 +52,7 @@ class Custody:
             self._record_copy("export", person)
 
     def _record_copy(self, action: str, person: int | None) -> None:
-        """A key gets no copy unrecorded. Whoever can read the files may, to leave a full disk."""
+        """Audit a copy. A key is refused if that fails; a local user may have a full disk."""
         try:
             with self._db.write() as tx:
                 audit.add(tx, action, person, after={"whole": person is None})

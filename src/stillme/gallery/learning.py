@@ -60,7 +60,7 @@ class Learning:
         return replace(update, learned=confirmed + update.learned)
 
     def _try_update(self, dry_run: bool) -> Update | None:
-        """None if what the policy's work rests on changed while it ran."""
+        """None if the snapshot became invalid while the policy ran."""
         with self._db.read() as tx:
             setup, before = self._cache.setup(tx), tx.header
             if (before.seen_through, before.updated_revision) == (

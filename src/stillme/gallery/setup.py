@@ -1,4 +1,4 @@
-"""The working parts that a gallery's settings name."""
+"""The model, policy and scorer that a gallery's settings name."""
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache

@@ -77,7 +77,7 @@ def core_rows(holdings: Holdings) -> tuple[Integers, Floats]:
 
 
 def cores(holdings: Holdings) -> Floats:
-    """The core knows the cameras, yet a slow slide towards a stranger hardly enters it."""
+    """Each person's mean of enrolled and core faces. Gradual poisoning barely moves it."""
     (sums, counts), (rows, cosines) = enrolled_sums(holdings), core_rows(holdings)
     weights, person = (cosines / np.float32(CORE_COSINE)).clip(0, 1) ** 3, holdings.person[rows]
     sums += group_sums(holdings.vectors[rows] * weights[:, None], person, len(sums))
@@ -94,7 +94,7 @@ def _by_chance(spread: Spread, people: int) -> float:
 def discount_rivals(
     scores: Floats, spread: Spread, rivalry: float = RIVALRY, people: int | None = None
 ) -> None:
-    """In place: a face that is plainly somebody else's is less likely to be this person's.
+    """In place: subtract part of the best other person's score, where that is above chance.
 
     The columns may be only the leaders among a larger number of `people`.
     """
@@ -147,7 +147,7 @@ class AnchoredMatcher:
 
     @cached_property
     def _fallback(self) -> Space:
-        """For a source at which learning did harm: no templates, and no whitening."""
+        """For a reverted source, which is scored without templates or whitening."""
         return Space(self._site.calibration, "corrected", self._profiles[:_CONFIRMED][-1])
 
     def _space(self, source: str) -> Space:
@@ -233,7 +233,7 @@ class AnchoredMatcher:
         return scores
 
     def _bounded(self, pooled: Floats, core: Floats, spread: Spread) -> Floats:
-        """Templates cannot take a score far below the core's, nor pass what it does not support."""
+        """The templates' score, between a floor and a ceiling that the core's score sets."""
         short = core + self._scorer.allowance * spread.width - spread.level
         unexplained = np.maximum(pooled - core - CORE_GAP * spread.width, 0)
         ceiling = spread.level + np.maximum(short, 2 * short) - unexplained
@@ -242,7 +242,7 @@ class AnchoredMatcher:
         return bounded
 
     def _doubt(self, evidence: SourceEvidence) -> float:
-        """`identify` reads the tail far beyond what a few visits of each person have shown."""
+        """The share by which `identify`'s threshold rises while visits are too few to fit it."""
         visits = sum(each.visits for each in self._site.calibration.sources.values())
         few = min(THIN_EVIDENCE[0] * self._people, THIN_EVIDENCE[1])
         return MOST_RAISE * maturity(evidence.trust) * min(few / max(visits, 1), 1) ** 2

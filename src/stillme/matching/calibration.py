@@ -33,10 +33,10 @@ class SourceEvidence:
     visits: float  # of members, behind the widths
     trust: float  # the weight of the widths against the model's, from 0 to 1
     pairs: float = 0.0  # of people, behind the centres
-    # The share by which thresholds are raised because members score so high that it costs them
-    # nothing. NaN until some have come.
+    # The share by which thresholds are raised, where genuine scores are far above them. NaN until
+    # members have been seen.
     headroom: float = nan
-    reverted: bool = False  # templates did harm here, so the core alone decides
+    reverted: bool = False  # the core alone decides, as it beat the templates here
 
 
 @dataclass(frozen=True)

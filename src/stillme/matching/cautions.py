@@ -1,4 +1,4 @@
-"""What a face's quality and the length of its vector say, where a site has little evidence."""
+"""Lowering scores by a face's quality and vector length, while a site has little evidence."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""In which of the model's known conditions a face was seen, told from its vector alone.
+"""Classifying a face's capture condition, such as blur or poor light, from its vector.
 
 Faces that the model can hardly read are all alike, so scores between them count for less.
 """

@@ -16,7 +16,7 @@ LOWEST_THRESHOLD = 0.95
 # A pair's own score varies by 0.1, and the centre by 0.03 between sets.
 PRIOR_PAIRS = 12
 # Good photos of strangers can be alike in ways that the model misses (ORL's pass 0.6% of the
-# time), and members' have room to spare. Until members have come, their scores lose this share.
+# time), and genuine scores are high. Until members have been seen, such scores lose this share.
 CLEAR_FACE_CAUTION = 0.23
 # The quality over which a photo turns from poor to good.
 CLEAR_QUALITY = (0.7, 0.9)
@@ -26,7 +26,7 @@ READABLE_LENGTH = 0.69
 # Directions removed by the site's whitening, in sum, at which hard pictures are scaled down half
 # as much. Homes remove 0 to 3, and offices 7.
 WHITENING_TAKES_OVER = 4
-# The trust that a site of some twenty members earns.
+# The weight of a site's own statistics, when it has some twenty members.
 FULL_TRUST = 0.65
 # The largest share by which headroom, or thin evidence, raises a threshold.
 MOST_RAISE = 0.25
@@ -52,15 +52,15 @@ CORE_COSINE = 0.5
 # for it. From 0.5 to 0.7, one to four takeovers in a hundred work.
 CORE_ALLOWANCE = 0.6
 # Widths by which templates may outscore the core before that counts against a match.
-# It also tells a look-alike from a member: at 3, FG-NET's wrong lessons double.
+# It also detects look-alikes: at 3, twice as many wrong faces are learned on FG-NET.
 CORE_GAP = 1.7
-# Widths taken from a match to the core or to a confirmed face, to pay for the extra comparison.
+# Widths taken from a score against the core or a confirmed face, as each adds false accepts.
 HANDICAP = 0.8
 # Cosines, on a scale from 0 for impostors to 1: copies of one frame, and frames of one visit.
 SAME_FRAME, SAME_VISIT = 0.94, 0.35
 # Seconds between two snapshots of one visit.
 VISIT_GAP = 30
-# Averaging sharpens strangers too; uncorrected, each of these lets twice as many in. A visit's
+# Averaging raises impostor scores too; uncorrected, each of these doubles false accepts. A visit's
 # score keeps the length of its frames' mean, but at least this share, and a person's keeps this
 # power of the length of their templates' mean.
 VISIT_CAUTION, MEAN_CAUTION = 0.95, 0.25

@@ -19,7 +19,7 @@ NO_EVIDENCE = Threshold(
 
 
 def read_strictly(rate: float, people: int) -> float:
-    """A table comes from a mild population, so it is read strictly while people are few."""
+    """A table's faces are less alike than a small site's may be, so the rate is tightened."""
     return rate / (1 + 4 * PRIOR_PEOPLE / max(people, PRIOR_PEOPLE))
 
 
@@ -79,7 +79,7 @@ class PooledMatcher(NearestMatcher):
 
     def threshold(self, rate: float, source: str = "", *, identify: bool = False) -> Threshold:
         single, (spread, _) = super().threshold(rate, source, identify=identify), self._prior
-        # What all faces share survives averaging, so strangers are closer to a mean than to a face.
+        # Averaging keeps the common component, so impostors score higher against a mean.
         shared = max(spread.centre, 0) if spread else 0
         return replace(single, value=single.value + shared * (self._stretch - 1))
 

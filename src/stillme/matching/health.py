@@ -1,4 +1,4 @@
-"""Signs, in the recent sightings, that something needs an operator's eye."""
+"""Signs, in the recent sightings, of problems that an operator should look at."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Plain cosines between faces, for the judgements that do not go through a scorer."""
+"""Plain cosines between faces, for the checks that do not go through a scorer."""
 
 from dataclasses import dataclass
 from statistics import NormalDist
@@ -58,7 +58,7 @@ class CosineLevels:
     def to_mean(self, probes: Floats, faces: Floats) -> Floats:
         """The cosine to the mean face, on the scale of single pairs.
 
-        Normalising a mean stretches what all faces share too, so that part is left out of it.
+        The component common to all faces is left out when the mean is normalised.
         """
         mean, shared = faces.mean(0), np.float32(self.table.mean)
         cosines: Floats = shared + (probes @ mean - shared) / max(np.linalg.norm(mean), 1e-6)

@@ -112,9 +112,9 @@ class Space:
         return unit(self.whitening.apply(faces))
 
     def probes(self, faces: Floats) -> Probes:
-        """A visit's mean is the shorter the more its frames differ, and then scores less."""
+        """The more a visit's frames differ, the shorter its mean and the lower its scores."""
         whitened, scale = self.whiten(faces), lengths_of(faces)
-        # Without conditions, scores are not centred, and normalising a mean would lift strangers.
+        # Without conditions, scores are not centred, so normalising would raise impostor scores.
         if self._conditions:
             scale = np.maximum(scale, VISIT_CAUTION)
         return Probes(whitened, self.whitening.apply(whitened) * scale[:, None], self._kept(faces))
@@ -136,7 +136,7 @@ class Space:
         gain = np.reciprocal(self.whitening.lengths(means, lengths))
         if self._conditions:
             gain *= lengths**MEAN_CAUTION
-        # Normalising a mean also stretches what all faces share; the offset takes that back.
+        # Normalising a mean also scales the component common to all faces; the offset undoes that.
         return gain, 1 - np.reciprocal(lengths)
 
     def references(self, means: Floats) -> References:

@@ -1,4 +1,4 @@
-"""How high strangers score: the centre and width of impostor scores, and their tail."""
+"""The centre and width of impostor scores, and their tail."""
 
 from dataclasses import dataclass
 from functools import lru_cache

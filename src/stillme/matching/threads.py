@@ -1,7 +1,7 @@
 """NumPy's products on one thread, for as long as a gallery is at work.
 
-Ours are many and small. When another core is busy, as it is while photos are read, BLAS's
-threads wait for each other, and a product that takes 0.2 ms takes 8.
+A gallery's products are many and small. When another core is busy, as it is while photos are read,
+BLAS's threads wait for each other, and a product that takes 0.2 ms takes 8.
 """
 
 import threading

@@ -47,7 +47,7 @@ def frames_to_use(frames: Floats, suspect: Floats, levels: CosineLevels) -> tupl
 
 
 def pooled(frames: Floats, merit: Floats) -> Floats:
-    """The weighted mean. It is the shorter the more the frames differ, and is scored as such."""
+    """The weighted mean. It is not normalised, so frames that differ lower its scores."""
     weights = np.maximum(merit, 1e-3) ** 4  # with the square, 5% more visits are missed
     mean: Floats = (weights @ frames / weights.sum()).astype(np.float32)
     return mean
@@ -56,7 +56,7 @@ def pooled(frames: Floats, merit: Floats) -> Floats:
 def as_sighting(mean: Floats, best: Floats, levels: CosineLevels) -> tuple[Floats, float]:
     """The normalised mean and its length.
 
-    Where normalising would stretch a large part that all faces share, the best frame instead.
+    For a model whose faces share a large common component, the best frame instead.
     """
     table = levels.table
     if table.conditions or abs(table.mean) < table.deviation / 2:

@@ -1,4 +1,4 @@
-"""The frozen values that pass between the floors and out to callers."""
+"""The frozen values that pass between the packages and out to callers."""
 
 from stillme.records.audit import AuditEntry
 from stillme.records.faces import Box, Conditions, Face, Floats, ImpostorTable, Integers, Mask

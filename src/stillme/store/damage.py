@@ -1,4 +1,4 @@
-"""Telling damage from other failures, and going on without what is damaged."""
+"""Recognising corruption, and skipping damaged rows with a warning."""
 
 import logging
 import sqlite3

@@ -35,7 +35,7 @@ def add(tx: Transaction, marks: Marks) -> None:
 
 
 def note_people(tx: Transaction, ids: Sequence[int], merged_into: int | None = None) -> None:
-    """Before they go. Whoever was merged into them shares their fate."""
+    """Call it before deleting them. People who were merged into them are marked too."""
     add(tx, dict.fromkeys(marks_of(tx, "person", ids), merged_into))
     for batch in batches(ids):
         earlier = update(erasures).where(erasures.c.merged_into.in_(batch))

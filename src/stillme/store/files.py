@@ -53,7 +53,7 @@ def _link(file: IO[bytes], path: Path) -> None:
 
 
 def _copy(file: IO[bytes], path: Path) -> None:
-    """Where an open file cannot be named. A kill just now leaves a part, but in plain sight."""
+    """Where an open file cannot be linked. A kill during the copy leaves a partial file there."""
     (partial := path.with_name(f"{path.name}.partial")).unlink(missing_ok=True)
     try:
         with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as copy:

@@ -1,4 +1,4 @@
-"""Rows of sources and receivers: named, at a URL, and looked after by one server at a time."""
+"""Rows of sources and receivers: named, at a URL, and leased to one server at a time."""
 
 import secrets
 from collections.abc import Sequence
@@ -62,7 +62,7 @@ def holder(tx: Transaction, row: Any) -> str | None:
 
 
 def take(tx: Transaction, table: Table, row: Any, taker: str, values: dict[str, Any]) -> bool:
-    """Take or renew the lease, and store `values` with it. False if it is not to be had."""
+    """Take or renew the lease, and store `values` with it. False if it cannot be taken."""
     if row is None or not row.enabled or holder(tx, row) not in (None, taker):
         return False
     held = {"holder": taker, "held_until": tx.now + LEASE_SECONDS}

@@ -1,4 +1,4 @@
-"""Telling a gallery that has moved on from one that was put back, as by a restore or failover."""
+"""Detecting that a gallery was rolled back, as by a restore or a failover."""
 
 from sqlalchemy import bindparam, delete, insert, select
 

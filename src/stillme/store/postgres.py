@@ -1,4 +1,4 @@
-"""PostgreSQL, which several servers share: none of them may hold the others up for long."""
+"""The PostgreSQL backend. Locks have timeouts, so that no server blocks the others for long."""
 
 import threading
 import time

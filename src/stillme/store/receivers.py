@@ -33,5 +33,5 @@ def describe(tx: Transaction, row: Any) -> Receiver:
 
 
 def skip_to_newest(tx: Transaction) -> None:
-    """For when the feed is replaced, so that none is sent the past or misses what is to come."""
+    """For when the feed is replaced, so that none is sent old events or misses new ones."""
     tx.run(update(receivers).values(cursor=tx.header.last_event))

@@ -1,4 +1,4 @@
-"""Putting a backup's rows in place of a gallery's, and what outlasts that."""
+"""Replacing a gallery's rows with a backup's, keeping later erasures and revocations."""
 
 from typing import Any, NamedTuple
 

@@ -26,7 +26,7 @@ def buffer_size(tx: Transaction) -> int:
 
 
 def least_deserving(sources: Integers, subjects: Integers, count: int) -> Integers:
-    """Which of the rows, newest first, to give up: sources share alike, and so do their people."""
+    """Which rows, newest first, to delete, so that sources and their people keep equal shares."""
     position = np.arange(len(sources), dtype=np.float64)
     pairs, group = np.unique(sources * (subjects.max() + 2) + subjects + 1, return_inverse=True)
     people_at_source = np.bincount(pairs // (subjects.max() + 2))[sources]
@@ -53,7 +53,7 @@ def trim_buffer(tx: Transaction, added: int | None = None) -> None:
 
 
 def trim_feed(tx: Transaction, added: int | None = None) -> None:
-    """The busiest sources give way, their events without a face first and then their oldest."""
+    """Delete from the busiest sources: their events without a face first, then their oldest."""
     if not (room := _room_to_trim_to(tx.settings.max_events, tx.header.last_event, added)):
         return
     query = select(events.c.source, func.count()).group_by(events.c.source)

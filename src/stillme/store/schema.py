@@ -30,7 +30,7 @@ LARGEST_ID = 2**63 - 1
 
 
 class Standing(IntEnum):
-    """What a face is to the person whose it is."""
+    """A face's role for its person."""
 
     TEMPLATE = 1
     RESERVE = 0  # enrolled, confirmed or of the core, but not a template
@@ -328,7 +328,7 @@ erasures = Table(
     "erasures",
     metadata,
     Column("mark", Text, primary_key=True),
-    Column("merged_into", Id),  # for a person who lives on as this one, until they are erased
+    Column("merged_into", Id),  # the person whom they were merged into, until that one is erased
 )
 
 

@@ -1,4 +1,4 @@
-"""Whose are the sightings? They are grouped first, so a returning stranger is judged whole.
+"""Attributing sightings to people. They are clustered, and each cluster is judged as a whole.
 
 Scores here are in widths above the centre of the impostors' scores.
 """
@@ -40,7 +40,7 @@ class Attribution:
         self.people = np.unique(found.person)
         self.faces, self.face_rows = snapshot.holdings.of(self.people)
         faces, buffer = self.faces, snapshot.sightings
-        # While its sighting is on the list, a learned face has to earn its place each time.
+        # While its sighting is on the list, a learned face is attributed again each time.
         self.on_probation = np.isin(faces.sighting, buffer.ids[rows]) & ~faces.supervised
         self.on_probation &= bool(policy.probation)
 
@@ -56,7 +56,7 @@ class Attribution:
         self.probes = space.seen(self.visits)
         self.sizes = np.bincount(self.group)
         self.permitted = snapshot.permits(self.rows, self.people[self.person])
-        # A sighting that somebody else claimed, or that was rejected for them, proves nothing.
+        # A sighting that somebody else claimed, or that was rejected for them, is no evidence.
         all_fit = replace(buffer, learnable=np.ones(len(buffer), bool))
         self._undisputed = replace(snapshot, sightings=all_fit).permits(
             self.rows, self.people[self.person]
@@ -79,7 +79,7 @@ class Attribution:
         """A place in the list for each visit, and rows of labels: its group, then its identity."""
         spread, table = self.space.spread(""), snapshot.table
         places, labels, count = [], [], 0
-        # Where members match themselves very well, a look-alike shows only at a second, finer cut.
+        # Where genuine scores are very high, only a second, finer cut separates a look-alike.
         # A median would be the look-alike's own score once they make most of the visits.
         usual = float(np.mean(np.append(found.best[found.best > self._clear], 0)))
         widths = (
@@ -135,13 +135,13 @@ class Attribution:
         pairs = np.unique(self.group * len(self.sums) + self.person, return_inverse=True)[1]
         agreed = np.bincount(pairs)[pairs] / self.sizes[self.group]
         sure = self._undisputed & (agreed > 0.5) & (_mean_by(pairs, self.lead) > self.margin)
-        # Chance moves a group's mean score less than one face's.
+        # A group's mean score varies less than one face's, so its bound is lower.
         bound = self.bound * self._cohesion(self.group) ** constants.GROUP_CREDIT
 
         joined = np.zeros(len(self.rows), bool)
         first = scores = self._scores(joined)
         for _ in range(_ROUNDS):
-            # Faces that the door refused, every one, do not pass by agreeing with each other.
+            # A group needs at least one face that `verify` would accept.
             accepted = _mean_by(self.group, (scores > deviations(1e-3)).astype(np.float32)) > 0
             joined |= sure & accepted & (_mean_by(self.group, scores) > bound)
             scores = self._scores(joined)
@@ -151,7 +151,7 @@ class Attribution:
         return joined & ~look_alike, look_alike
 
     def _look_alikes(self, joined: Mask, scores: Floats, identity: Integers) -> Mask:
-        """Visitors who are more like themselves than like a member who keeps coming as well."""
+        """Visits that match each other better than the member, who is still seen meanwhile."""
         scores, times, spread = _mean_by(identity, scores), self.visits.times, self.space.spread("")
         size = np.bincount(identity)[identity]
         mutual = (self._cohesion(identity) ** 2 * size - 1) / np.maximum(size - 1, 1)
@@ -194,13 +194,13 @@ def _mean_by(labels: Integers, values: Floats) -> Floats:
 def _bounds(snapshot: Snapshot, space: Space, found: Ranking, person: Integers) -> Floats:
     """For each person, the score at which few strangers are attributed for each true visit.
 
-    It rises with the strangers about, and for somebody who is seldom recognised.
+    It rises with the number of strangers seen, and for somebody who is seldom recognised.
     """
     people = snapshot.population.size
     seen, named = len(snapshot.sightings), found.best > deviations(1e-3 / people)
     by_chance = 2e-3 * seen / people
     own = np.maximum(np.bincount(person[named], minlength=person.max() + 1) - by_chance, 0)
-    # Everybody is given the benefit of a typical person's visits, up to a set of templates.
+    # As a prior, add the average person's visits, up to the number of templates.
     true = own + max(min(own.sum() / people, snapshot.max_templates), 1 / people)
     rates = constants.FALSE_DISCOVERY_RATE * true / max(seen - named.sum(), 1)
     rates = np.minimum(rates, constants.LOOSEST_RATE) * min(snapshot.false_accept_rate / 1e-3, 1)

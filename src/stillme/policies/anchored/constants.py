@@ -31,7 +31,7 @@ ABSENCE = 12 * 3600
 TREND = 2.0
 # Sightings of one person that are judged at once: so many clear ones, and as many doubtful.
 MOST_EACH = 60
-# The gain, in the cosine of the templates' mean to their target, that is worth a swap.
+# The least gain, in the cosine of the templates' mean to their target, for which they change.
 WORTH_A_SWAP = 0.002
 # Sightings held for review in one update: for one person, and in all.
 MOST_HELD_EACH, MOST_HELD = 2, 20

@@ -22,7 +22,7 @@ from stillme.records import Mask
 
 @dataclass(kw_only=True)
 class Anchored(BasePolicy):
-    """Learns what clearly matches at this site, and never strays far from the enrolled faces.
+    """Learns the sightings that clearly match, within limits that the enrolled faces set.
 
     A changed parameter becomes part of the name, and is stored with it.
 

@@ -1,4 +1,4 @@
-"""The doubtful sightings from which an operator's look would teach the most."""
+"""Choosing the doubtful sightings that are most useful for an operator to review."""
 
 import numpy as np
 

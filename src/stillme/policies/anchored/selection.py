@@ -1,4 +1,4 @@
-"""Which few real faces stand for a person: those whose mean best follows all that were seen."""
+"""Choosing templates: the few faces whose mean is closest to that of all the person's visits."""
 
 from typing import NamedTuple
 
@@ -41,7 +41,7 @@ def pinned(faces: Holdings, cap: int) -> Mask:
 def select(found: Attribution, cap: int, trend: float) -> Proposal:
     faces, visits, space, proposal = found.faces, found.visits, found.space, Proposal()
     leaning = found.leans_on != NOBODY
-    # Where the door is stricter because members leave room, so is learning.
+    # Headroom raises the bound for learning as it does the threshold.
     bound = found.bound * (1 + space.calibration.headrooms(visits.sources))
     sure = found.joined & (found.score > bound + TEMPLATE_MARGIN)
     offered = (sure | leaning) & found.permitted & (found.lead > found.margin)
@@ -119,11 +119,12 @@ def _choose(pool: _Pool, target: Floats, cap: int) -> Mask:
     chosen = pool.pinned | (pool.leaning & (np.cumsum(pool.leaning) <= room))
     if chosen.sum() > cap:
         return pool.in_use
-    # However many faces were enrolled, half of the places are open to what the cameras see.
+    # However many faces were enrolled, half of the places are open to sightings.
     learned = chosen | (~pool.supervised & ~pool.leaning)
     for allowed, count in ((learned, min(chosen.sum() + cap // 2, cap)), (~pool.leaning, cap)):
         rows = np.flatnonzero(allowed | chosen)
-        chosen[rows] = herd(pool.vectors[rows], target, count, chosen[rows])
+        fit = len(rows) <= count
+        chosen[rows] = fit or herd(pool.vectors[rows], target, count, chosen[rows])
     if any((pool.in_use & kind).sum() < (chosen & kind).sum() for kind in (learned, pool.leaning)):
         return chosen
     before, after = unit(np.stack([pool.in_use, chosen]).astype(np.float32) @ pool.vectors) @ target

@@ -1,4 +1,4 @@
-"""Which sightings are worth a close look: the new ones, and earlier ones of the same people."""
+"""The sightings that an update examines: the new ones, and earlier ones of the same people."""
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from stillme.records import Integers
 
 
 def clear_score(people: int) -> float:
-    """In widths: what hardly any stranger reaches against anybody."""
+    """In widths: the score that `CLEAR_RATE` of strangers reach against anybody."""
     return deviations(CLEAR_RATE / people)
 
 
