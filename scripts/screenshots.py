@@ -1,4 +1,4 @@
-"""Photograph the console, after ORL's people have passed a simulated camera for three weeks.
+"""Photograph the console, after ORL's people have passed simulated cameras for two weeks.
 
     python -m scripts.screenshots docs/images          # the pictures in the docs
     python -m scripts.screenshots FOLDER --every-page  # also on a phone and in the dark
@@ -10,6 +10,7 @@ import argparse
 import tempfile
 import time
 from datetime import UTC, datetime
+from itertools import product
 from pathlib import Path
 from unittest.mock import patch
 
@@ -17,14 +18,15 @@ import numpy as np
 from PIL import Image
 
 from stillme import Gallery
-from stillme.evaluation.camera import DAY, film
+from stillme.evaluation.camera import DAY, NIGHT, film
 from stillme.notify.webhooks import add_webhook
 from stillme.vision.orl import orl_photo
 from tests.server.console.browsers import DESKTOP, PHONE, chromium, log_in, press, upload
 from tests.support.photos import encoded, portrait, scene
 from tests.support.servers import running
 
-MEMBERS, STRANGERS, DAYS = range(1, 19), range(19, 23), 21
+MEMBERS, STRANGERS, DAYS = range(1, 13), range(19, 25), 14
+UPDATE_EVERY = 60  # seconds
 LOOKS = {
     "desktop": {"viewport": DESKTOP},
     "phone": {"viewport": PHONE},
@@ -33,25 +35,35 @@ LOOKS = {
 
 
 def live_through_visits(gallery):
-    """Members badge in at the door, everybody crosses the lobby, and it updates each night."""
+    """Members badge in, cross the lobby and leave by a dim gate. Some strangers pass too.
+
+    It updates as a server does by default: a minute after the first visit that is new.
+    """
     random, start = np.random.default_rng(0), (time.time() // 86_400 - DAYS) * 86_400
-    with patch("time.time", return_value=start + 8 * 3600) as clock:
+    with patch("time.time", return_value=start + 7 * 3600) as clock:
         for person in MEMBERS:
             gallery.enroll(f"Person {person:02}", orl_photo(person, 1))
-        for day in range(DAYS):
-            visitors = random.permutation([*MEMBERS, *STRANGERS]).tolist()
-            times = np.sort(random.uniform(0.35, 0.75, len(visitors))).tolist()
-            for person, time_of_day in zip(visitors, times, strict=True):
-                clock.return_value = start + (day + time_of_day) * 86_400
-                with Image.open(orl_photo(person, int(random.integers(2, 11)))) as photo:
-                    (frame,) = film(photo, DAY, 0.8, random)
-                at = datetime.fromtimestamp(clock.return_value, UTC)
-                if person in MEMBERS and random.random() < 0.5:
-                    gallery.verify(f"Person {person:02}", frame, at=at, source="front door")
-                else:
-                    gallery.identify(frame, at=at, source="lobby")
-            clock.return_value = start + (day + 0.95) * 86_400
-            gallery.update()
+        due = np.inf
+        for moment, person, source in sorted(visits_from(start, random)):
+            if due < moment:
+                clock.return_value, due = due, np.inf
+                gallery.update()
+            clock.return_value, due = moment, min(due, moment + UPDATE_EVERY)
+            with Image.open(orl_photo(person, int(random.integers(2, 11)))) as photo:
+                (frame,) = film(photo, NIGHT if source == "back gate" else DAY, 0.8, random)
+            at = datetime.fromtimestamp(moment, UTC)
+            if source == "front door":
+                gallery.verify(f"Person {person:02}", frame, at=at, source=source)
+            else:
+                gallery.identify(frame, at=at, source=source)
+
+
+def visits_from(start, random):
+    """Each visit's time, person and camera."""
+    hours = {"front door": (8, 9.5), "lobby": (10, 16), "back gate": (16.5, 19)}
+    for day, (source, span), person in product(range(DAYS), hours.items(), [*MEMBERS, *STRANGERS]):
+        if random.random() < (0.85 if person in MEMBERS else 0.25 * (source != "front door")):
+            yield start + (24 * day + random.uniform(*span)) * 3600, person, source
 
 
 def walk(page, server):
@@ -120,7 +132,7 @@ def main():
     options.folder.mkdir(parents=True, exist_ok=True)
     with (
         tempfile.TemporaryDirectory() as scratch,
-        Gallery(Path(scratch, "site.db"), keep_stranger_crops=True) as gallery,
+        Gallery(Path(scratch, "site.db")) as gallery,
     ):
         webcam = Path(scratch, "webcam.mjpeg")
         webcam.write_bytes(encoded(scene((640, 480), portrait(30, 1, 320))))

@@ -1,8 +1,11 @@
 """Every error that stillme raises on purpose."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple, Self
 
 ObjectionKind = Literal["poor", "somebody else", "not live"]
+
+_MOST_TOLD = 5  # objections in one message
 
 
 class Objection(NamedTuple):
@@ -14,7 +17,14 @@ class Objection(NamedTuple):
 
 
 class StillmeError(Exception):
-    """The base of the tree. The message names the cause and is fit to show to a user."""
+    """The base of the tree. The message names the cause and is fit to show to a user.
+
+    It is `problem`, and then any `advice`, which may name an argument, a command or a variable.
+    """
+
+    def __init__(self, problem: str = "", advice: str = "") -> None:
+        super().__init__(f"{problem}; {advice}" if advice else problem)
+        self.problem, self.advice = problem, advice
 
 
 class InputError(StillmeError):
@@ -25,14 +35,18 @@ class InputError(StillmeError):
 
     @property
     def reason(self) -> str:
-        """The message, without the label that says which sample it is about."""
-        return self._reason or str(self)
+        """The problem, without the label that says which sample it is about."""
+        return self._reason or self.problem
 
     def about(self, sample: int, label: str) -> Self:
         """The same error, for that sample. An empty label adds nothing to the message."""
-        error = type(self)(f"{label}: {self}" if label else str(self))
+        error = type(self)(_labelled(label, self.reason), self.advice)
         error.sample, error._reason = sample, self.reason
         return error
+
+    def among(self, labels: Sequence[str]) -> Self:
+        """The same error, with the call's samples named by these labels."""
+        return self if self.sample is None else self.about(self.sample, labels[self.sample - 1])
 
 
 class PhotoError(InputError):
@@ -51,6 +65,15 @@ class EnrolmentError(InputError):
     """A sample cannot be enrolled."""
 
     objections: tuple[Objection, ...] = ()  # to every sample of the call, this one first
+
+    def among(self, labels: Sequence[str]) -> Self:
+        if not self.objections:
+            return super().among(labels)
+        told = [_labelled(labels[each.sample - 1], each.reason) for each in self.objections]
+        untold = [f"{len(told) - _MOST_TOLD} more"] if len(told) > _MOST_TOLD else []
+        error = type(self)("; also, ".join(told[:_MOST_TOLD] + untold), self.advice)
+        error.sample, error._reason, error.objections = self.sample, self.reason, self.objections
+        return error
 
 
 class NoFaceError(EnrolmentError):
@@ -132,3 +155,7 @@ class DamageError(StorageError):
 
 class UnknownOutcomeError(StorageError):
     """The database went away during a commit. After any other error, nothing has changed."""
+
+
+def _labelled(label: str, reason: str) -> str:
+    return f"{label}: {reason}" if label else reason

@@ -49,6 +49,7 @@ def test_all_objections_come_together_and_only_those_waived_are(site, crowd):
     with pytest.raises(errors.SomebodyElseError) as refusal:
         site.enroll("Ada", *faces, waive=["poor"])
     assert refusal.value.sample == 2 and refusal.value.reason.startswith("this face")
+    assert "force" in refusal.value.advice and "force" not in refusal.value.problem
     assert site.enroll("Ada", faces[0], waive=["poor"]).added == 1
 
 
@@ -57,7 +58,9 @@ def test_a_member_under_a_new_name_and_a_merge_of_two_people_are_pointed_out(sit
     with pytest.raises(errors.SomebodyElseError, match="Ada"):
         site.enroll_sighting("Newcomer", seen.sighting)
     assert [site.lookalike(crowd.face(name)) for name in ("Bo", "Cy")] == ["Bo", None]
-    assert site.enroll("Cy", crowd.face("Cy")).resembles is None
+    with pytest.raises(errors.SomebodyElseError, match="looks like Bo"):
+        site.enroll("Newcomer", crowd.face("Bo"), distinct=True)
+    assert site.enroll("Cy", crowd.face("Cy"), distinct=True).resembles is None
     assert site.enroll("Ada L", crowd.face("Ada")).resembles == "Ada"
     assert site.seem_different("Ada", "Bo") and not site.seem_different("Ada", "Ada L")
 

@@ -124,10 +124,7 @@ def _show_csv(found: Iterator[Any], record: Any) -> None:
     def as_cell(value: Any) -> Any:
         if isinstance(value, datetime):
             return value.isoformat(timespec="seconds")
-        if not isinstance(value, str):
-            return value
-        # In much of the world, a spreadsheet starts a new cell at a semicolon.
-        return ";".join(map(spreadsheet_text, harmless(value).split(";")))
+        return spreadsheet_text(harmless(value)) if isinstance(value, str) else value
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")

@@ -1,16 +1,16 @@
 """`keys`: who may use the server."""
 
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
 from stillme.cli.opening import open_gallery
 from stillme.cli.options import GalleryOption, JsonOption
-from stillme.cli.output import show, show_json, show_outcome, show_table, tell
+from stillme.cli.output import facts_of, show_facts, show_outcome, show_secret
 from stillme.errors import InputError
 
 if TYPE_CHECKING:
-    from stillme.records.keys import Key, Scope
+    from stillme.records.keys import Scope
 
 keys = typer.Typer(help="Make, list, change and revoke the server's keys.", no_args_is_help=True)
 
@@ -50,11 +50,8 @@ def create(
         key, secret = opened.keyring().create(
             name, cast("Scope", scope), may_vouch=may_vouch, failures_per_hour=rate
         )
-    if as_json:
-        show_json(_facts(key), secret=secret)
-    else:
-        tell(f"Made the {key.scope} key {key.name}. It is shown only this once:")
-        show(secret)
+    sentence = f"Made the {key.scope} key {key.name}. It is shown only this once:"
+    show_secret(sentence, secret, as_json, facts_of(key, _FACTS))
 
 
 @keys.command("list")
@@ -62,14 +59,8 @@ def list_keys(gallery: GalleryOption = None, as_json: JsonOption = False) -> Non
     """List the keys, without their secrets."""
 
     with open_gallery(gallery) as opened:
-        rows = [_facts(key) for key in opened.keyring().keys()]  # noqa: SIM118
-    if as_json:
-        for row in rows:
-            show_json(row)
-    elif rows:
-        show_table([fact.replace("_", " ") for fact in _FACTS], ([*row.values()] for row in rows))
-    else:
-        tell("There are no keys.")
+        found = opened.keyring().keys()
+    show_facts(found, _FACTS, as_json, if_none="There are no keys.")
 
 
 @keys.command("set")
@@ -92,7 +83,7 @@ def change(
         key = opened.keyring().change(
             name, may_vouch=may_vouch, failures_per_hour=failures_per_hour
         )
-    show_outcome(f"Changed {key.name}.", as_json, _facts(key))
+    show_outcome(f"Changed {key.name}.", as_json, facts_of(key, _FACTS))
 
 
 @keys.command()
@@ -102,7 +93,3 @@ def revoke(name: KeyArgument, gallery: GalleryOption = None, as_json: JsonOption
     with open_gallery(gallery) as opened:
         opened.keyring().revoke(name)
     show_outcome(f"Revoked {name}.", as_json, revoked=name)
-
-
-def _facts(key: "Key") -> dict[str, Any]:
-    return {fact: getattr(key, fact) for fact in _FACTS}

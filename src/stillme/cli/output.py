@@ -84,6 +84,30 @@ def show_records(
         tell(if_none)
 
 
+def show_facts(
+    records: Sequence[Any], facts: Sequence[str], as_json: bool, *, if_none: str
+) -> None:
+    """As `show_records`, for records that hold more than may be shown."""
+    if as_json:
+        for record in records:
+            show_json(facts_of(record, facts))
+    else:
+        show_records(records, facts, False, if_none=if_none)
+
+
+def facts_of(record: Any, facts: Sequence[str]) -> dict[str, Any]:
+    return {fact: getattr(record, fact) for fact in facts}
+
+
+def show_secret(sentence: str, secret: str, as_json: bool, facts: Mapping[str, Any]) -> None:
+    """Without --json, the secret is alone on stdout, for a script to capture."""
+    if as_json:
+        show_json(facts, secret=secret)
+    else:
+        tell(sentence)
+        show(secret)
+
+
 def cell(value: Any) -> str:
     """A value as a table shows it."""
     if isinstance(value, bool):

@@ -1,15 +1,14 @@
 """`webhooks`: where a running server sends events."""
 
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
 from stillme.cli.opening import open_gallery
 from stillme.cli.options import GalleryOption, JsonOption
-from stillme.cli.output import show, show_json, show_outcome, show_table, tell
+from stillme.cli.output import facts_of, show_facts, show_outcome, show_secret
 
 if TYPE_CHECKING:
-    from stillme.records import Receiver
     from stillme.records.receivers import Acquaintance
 
 webhooks = typer.Typer(help="Add, list, test and remove webhooks.", no_args_is_help=True)
@@ -38,11 +37,8 @@ def add(
         added, secret = add_webhook(
             opened, name, url, sources=source or (), only=cast("Acquaintance | None", only)
         )
-    if as_json:
-        show_json(_facts(added), secret=secret)
-    else:
-        tell(f"Added {added.name}. The secret for checking its signatures is shown only this once:")
-        show(secret)
+    sentence = f"Added {added.name}. The secret for its signatures is shown only this once:"
+    show_secret(sentence, secret, as_json, facts_of(added, _FACTS))
 
 
 @webhooks.command("list")
@@ -51,14 +47,8 @@ def list_all(gallery: GalleryOption = None, as_json: JsonOption = False) -> None
     from stillme.notify.webhooks import list_webhooks
 
     with open_gallery(gallery) as opened:
-        rows = [_facts(webhook) for webhook in list_webhooks(opened)]
-    if as_json:
-        for row in rows:
-            show_json(row)
-    elif rows:
-        show_table([fact.replace("_", " ") for fact in _FACTS], ([*row.values()] for row in rows))
-    else:
-        tell("There are no webhooks.")
+        found = list_webhooks(opened)
+    show_facts(found, _FACTS, as_json, if_none="There are no webhooks.")
 
 
 @webhooks.command("test")
@@ -79,7 +69,3 @@ def remove(name: NameArgument, gallery: GalleryOption = None, as_json: JsonOptio
     with open_gallery(gallery) as opened:
         remove_webhook(opened, name)
     show_outcome(f"Removed {name}.", as_json, removed=name)
-
-
-def _facts(webhook: "Receiver") -> dict[str, Any]:
-    return {fact: getattr(webhook, fact) for fact in _FACTS}

@@ -27,7 +27,7 @@ def spoof_error(tx: Transaction, sighting: int) -> NotLiveError | None:
     row = sightings.row_of(tx, sighting)
     if row is None or row.refusal not in LIVENESS_REFUSALS:
         return None
-    return NotLiveError("the liveness check refused this face; force it if it is a live one")
+    return NotLiveError("the liveness check refused this face", "force it if it is a live one")
 
 
 def confirm_sighting(
@@ -66,7 +66,7 @@ def reject_face(edits: Edits, face: int, levels: CosineLevels, reason: str) -> N
     person = faces.owner(edits.tx, face)
     _, holdings = faces.holdings(edits.tx, [person])
     if face not in holdings.ids:
-        raise DamageError(f"template {face}, or another of that person's, is damaged: {ADVICE}")
+        raise DamageError(f"template {face}, or another of that person's, is damaged", ADVICE)
     row = holdings.ids.tolist().index(face)
     if holdings.enrolled[row] and holdings.enrolled.sum() == 1:
         raise ConflictError("that is the person's only enrolled face: enrol another first")

@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import islice
-from typing import Any
+from typing import Any, TypeGuard
 
 from stillme.errors import (
     EnrolmentError,
@@ -12,6 +12,7 @@ from stillme.errors import (
     LimitError,
     NoFaceError,
     ObjectionKind,
+    PhotoError,
     PoorFaceError,
     SeveralFacesError,
     SomebodyElseError,
@@ -49,13 +50,15 @@ class Enrolling:
         face: int | None = None,
         force: bool = False,
         waive: Collection[ObjectionKind] = (),
+        distinct: bool = False,
         details: Mapping[str, Any] | None = None,
     ) -> Enrolment:
         """Add a person, or more faces to one. All or nothing; a face already held adds nothing.
 
         `face` picks one of several in a photo, from 1 for the largest. `force` enrols a face
         that is poor, or that seems to be somebody else's. `waive` takes only some kinds of
-        the `objections` that a refusal lists.
+        the `objections` that a refusal lists. With `distinct`, a new person's face that seems to
+        be a member's is an objection too; otherwise `resembles` in the answer names the member.
         """
         name, dumped = clean_name(name), None if details is None else dump_details(details)
         samples = tuple(row for sample in samples for row in split_vectors(sample))
@@ -70,13 +73,17 @@ class Enrolling:
                 chosen = choose_face(faces_in(sample, setup.reader), face, force=True)
                 applicants.append(_applicant(name, chosen, setup))
             except InputError as error:
-                named = label in str(error)  # vision names a path itself
+                # An error from reading a file names the file already.
+                named = _is_path(sample) and isinstance(error, PhotoError | LimitError)
                 raise error.about(number, "" if named else label) from None
         objections = Objections(labels, force, waive)
         for number, applicant in enumerate(applicants, 1):
             if applicant.face.flaw:
                 objections.add(number, _poor(applicant.face))
         with self._db.write() as tx:
+            for number, applicant in enumerate(applicants if distinct else [], 1):
+                if member := self._lookalike_of_newcomer(tx, [applicant]):
+                    objections.add(number, _double_of(member))
             return self._enroll_one(tx, setup, applicants, objections, dumped)
 
     def enroll_sighting(
@@ -106,7 +113,7 @@ class Enrolling:
                     objections.add(number, error)
             applicants = [_applicant(name, stored[s].as_face(), setup) for s in checked]
             if member := self._lookalike_of_newcomer(tx, applicants):
-                objections.add(1, SomebodyElseError(f"it seems to show {member}; {FORCE}"))
+                objections.add(1, _double_of(member))
             done = self._enroll_one(tx, setup, applicants, objections, dumped)
             ruling = {"confirmed_id": applicants[0].person, "rejected": None, "reviewed": True}
             reviews.change_for_good(tx, checked, reviews.SETTLED | ruling | {"learnable": False})
@@ -247,8 +254,8 @@ def choose_face(found: list[Face], number: int | None, force: bool) -> Face:
     if number is None and len(found) > 1:
         boxes = (f"{n} at {tuple(face.box or ())}" for n, face in enumerate(found, 1))
         raise SeveralFacesError(
-            f"there are {len(found)} faces (left, top, right, bottom): {', '.join(boxes)}; "
-            "choose one by its number with `face`"
+            f"there are {len(found)} faces (left, top, right, bottom): {', '.join(boxes)}",
+            "choose one by its number with `face`",
         )
     if number is not None and not 1 <= number <= len(found):
         raise EnrolmentError(f"`face` must be from 1 to {len(found)}, not {number}")
@@ -262,12 +269,20 @@ def _poor(face: Face) -> PoorFaceError:
     return PoorFaceError(f"the face is unfit to enrol: {face.flaw}")
 
 
+def _double_of(member: str) -> SomebodyElseError:
+    return SomebodyElseError(f"it looks like {member}, who is already enrolled", FORCE)
+
+
 def _applicant(name: str, face: Face, setup: Setup) -> Applicant:
     return Applicant(name, name_key(name), face, *normalised(face.vector, setup.model.length))
 
 
+def _is_path(sample: Sample) -> TypeGuard[str | os.PathLike[str]]:
+    return isinstance(sample, str | os.PathLike)
+
+
 def _label(sample: Sample, number: int, count: int) -> str:
-    if isinstance(sample, str | os.PathLike):
+    if _is_path(sample):
         return os.fspath(sample)
     return f"sample {number}" if count > 1 else ""
 

@@ -27,22 +27,21 @@ class Objections:
             raise InputError(f"`waive` takes a list of: {', '.join(known)}")
         self.waived = set(known if force else waive)
         self._labels = labels
-        self._found: list[tuple[InputError, Objection]] = []
+        self._found: list[tuple[EnrolmentError, Objection]] = []
 
     def add(self, sample: int, error: InputError) -> None:
         """An error that cannot be waived is raised at once."""
-        labelled = error.about(sample, self._labels[sample - 1])
-        if (kind := _KINDS.get(type(error))) is None:
-            raise labelled
-        if kind not in self.waived:
-            self._found.append((labelled, Objection(sample, kind, error.reason)))
+        error = error.about(sample, self._labels[sample - 1])
+        if not isinstance(error, EnrolmentError) or (kind := _KINDS.get(type(error))) is None:
+            raise error
+        repeated = any(each[:2] == (sample, kind) for _, each in self._found)
+        if kind not in self.waived and not repeated:
+            self._found.append((error, Objection(sample, kind, error.reason)))
 
     def raise_any(self) -> None:
         """The first one's error, with all of them in its message and its `objections`."""
-        if not self._found:
-            return
-        error = self._found[0][0]
-        error.args = ("; also, ".join(str(each) for each, _ in self._found[:5]),)
-        if isinstance(error, EnrolmentError):
+        if self._found:
+            error = self._found[0][0]
             error.objections = tuple(objection for _, objection in self._found)
-        raise error
+            error.advice = next((each.advice for each, _ in self._found if each.advice), "")
+            raise error.among(self._labels)

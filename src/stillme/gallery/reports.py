@@ -88,7 +88,9 @@ class Reporting:
         with self._db.read() as tx:
             return sightings.describe(tx, held=True, limit=limit, offset=offset)
 
-    def returning_unknowns(self, *, limit: int = 20, offset: int = 0) -> list[list[Sighting]]:
+    def returning_unknowns(
+        self, *, limit: int | None = 20, offset: int = 0
+    ) -> list[list[Sighting]]:
         """Sightings that matched nobody, grouped by face, the most frequent first."""
         checked_counts(limit, offset)
         with self._db.read() as tx:

@@ -10,6 +10,7 @@ from stillme.gallery.database import Database
 from stillme.gallery.edits import Edits, each_person
 from stillme.gallery.samples import checked_counts, checked_id, seconds_or_none
 from stillme.gallery.screening import MAX_ENROLLED
+from stillme.matching import screening
 from stillme.records import Person, Template
 from stillme.records.text import clean_name, clean_text, dump_details, name_key
 from stillme.store import Transaction, audit, faces, people
@@ -41,7 +42,7 @@ class Roster:
             person = people.require(tx, name)[0] if isinstance(name, str) else name
             for found in people.describe(tx, person=checked_id(person, "person")):
                 return found
-        raise NotFoundError(f"there is no person {name}")
+        raise NotFoundError(f"there is no person {name}; they may have been deleted or merged")
 
     def templates(self, name: str) -> list[Template]:
         """The faces that a person is matched by, oldest first."""
@@ -121,9 +122,7 @@ class Roster:
         with self._db.read() as tx:
             ids, levels = [people.require(tx, n)[0] for n in (name, other)], self._cache.levels(tx)
             held = [theirs.vectors for _, theirs in each_person(tx, set(ids))]
-        if len(held) < 2 or not levels.measured:
-            return False
-        return bool(levels.to_mean(*held).max() < levels.close)
+        return len(held) == 2 and screening.seem_different(held[0], held[1], levels)
 
     def merge(self, name: str, into: str) -> None:
         """Two names were one person: `into` gets the faces, sightings and history of both.
@@ -179,4 +178,4 @@ def _enrolled(tx: Transaction, name: str | None) -> dict[str, Any]:
 def _require_free(tx: Transaction, name: str, owner: int | None) -> None:
     for person, taken in people.find(tx, [name_key(name)]).values():
         if person != owner:
-            raise ConflictError(f"{taken} is already enrolled; `merge` joins two people")
+            raise ConflictError(f"{taken} is already enrolled; if they are one person, merge them")

@@ -1,4 +1,4 @@
-"""The checks that stand between a face and a name."""
+"""Checking faces before they are enrolled or confirmed under a name."""
 
 import hashlib
 from collections import defaultdict
@@ -10,26 +10,19 @@ import numpy as np
 from stillme.errors import InputError, LimitError, SomebodyElseError
 from stillme.gallery.edits import each_person
 from stillme.gallery.index import GalleryView
-from stillme.matching.levels import (
-    SAME_VECTOR,
-    CosineLevels,
-    closest_people,
-    earlier_copies,
-    nearest_cosine,
-)
+from stillme.matching import screening
+from stillme.matching.levels import SAME_VECTOR, CosineLevels, earlier_copies
 from stillme.matching.protocol import NOBODY, Holdings
-from stillme.matching.vectors import unit
 from stillme.records import Face, Floats
 from stillme.store import Transaction, faces, people
 
 MAX_ENROLLED = 500  # faces a person
-_FALSE_LOOKALIKES = 0.02  # the chance that a stranger is said to look like any member
 FORCE = "force it if that is intended"
 
 
 @dataclass
 class Applicant:
-    """One sample on its way in. Screening sets `error`, `face_id` or `copy_of`, or lets it be."""
+    """A sample to enrol. Screening sets `error` if it is refused, and the others if it repeats."""
 
     name: str
     key: str
@@ -87,28 +80,22 @@ def screen(
 
 
 def refuse_somebody_else(tx: Transaction, view: GalleryView, face: Floats, person: int) -> None:
-    """For `confirm`, whose faces did not match: only another member's, or one wholly unlike."""
+    """Lenient, as `confirm` is for faces that did not match."""
     if (row := view.row(person)) == NOBODY or not view.levels.measured:
         return
     theirs, levels, name = faces.holdings(tx, [person])[1].vectors, view.levels, view.names[row]
-    own = max(nearest_cosine(face[None], theirs)[0], levels.to_mean(face[None], theirs)[0])
-    (other,), (cosine,) = closest_people(face[None], view.profiles, np.array([row]))
-    if cosine > max(levels.sure, own + levels.table.deviation):
-        raise SomebodyElseError(
-            f"this face is more like {view.names[other]} than like {name}; {FORCE}"
-        )
-    if levels.to_mean(face[None], theirs)[0] < levels.table.score_at(0.05) and own < levels.close:
-        raise SomebodyElseError(f"this face is no more like {name} than a stranger's is; {FORCE}")
+    if (other := screening.clear_rival(face, theirs, row, view.profiles, levels)) != NOBODY:
+        raise _more_like(view.names[other], name)
+    if screening.is_unlike(face, theirs, levels):
+        raise SomebodyElseError(f"this face is no more like {name} than a stranger's is", FORCE)
 
 
 def lookalike(view: GalleryView, vectors: list[Floats]) -> str | None:
     """The member who is surely the person that these faces show together."""
     if not vectors or not view.names or not view.levels.measured:
         return None
-    mean = unit(np.stack(vectors).mean(0))[None]
-    (member,), (cosine,) = closest_people(mean, view.profiles, np.array([NOBODY]))
-    least = max(view.levels.sure, view.levels.table.score_at(_FALSE_LOOKALIKES / len(view.names)))
-    return view.names[member] if cosine > least else None
+    row = screening.lookalike(np.stack(vectors), view.profiles, view.levels)
+    return None if row == NOBODY else view.names[row]
 
 
 def _vectors(applicants: list[Applicant]) -> Floats:
@@ -117,9 +104,9 @@ def _vectors(applicants: list[Applicant]) -> Floats:
 
 def _find_repeats(group: list[Applicant], theirs: Holdings | None) -> None:
     if theirs is not None:
-        cosines = np.where(theirs.enrolled, _vectors(group) @ theirs.vectors.T, -1)
-        for row in np.flatnonzero(cosines.max(1) >= SAME_VECTOR):
-            group[row].face_id = int(theirs.ids[cosines[row].argmax()])
+        held = screening.enrolled_copies(_vectors(group), theirs)
+        for row in np.flatnonzero(held != NOBODY):
+            group[row].face_id = int(held[row])
     if len(group) > 1:
         for applicant, first in zip(
             group, earlier_copies(_vectors(group), SAME_VECTOR), strict=True
@@ -130,8 +117,12 @@ def _find_repeats(group: list[Applicant], theirs: Holdings | None) -> None:
 
 def _taken(applicant: Applicant, owner: str) -> SomebodyElseError:
     return SomebodyElseError(
-        f"this face is already enrolled as {owner}, so not as {applicant.name}; {FORCE}"
+        f"this face is already enrolled as {owner}, so not as {applicant.name}", FORCE
     )
+
+
+def _more_like(other: str, name: str) -> SomebodyElseError:
+    return SomebodyElseError(f"this face is more like {other} than like {name}", FORCE)
 
 
 def _find_exact_copies(tx: Transaction, applicants: list[Applicant], force: bool) -> None:
@@ -151,21 +142,17 @@ def _refuse_other_peoples(
     if not waiting or not view.names:
         return
     own_rows = view.table.rows(np.array([applicant.person for applicant in waiting]))
-    others, cosines = closest_people(_vectors(waiting), view.profiles, own_rows)
-    suspects = np.flatnonzero(cosines > levels.sure)
+    others = screening.sure_rivals(_vectors(waiting), own_rows, view.profiles, levels)
+    suspects = np.flatnonzero(others != NOBODY)
     rivals = dict(each_person(tx, set(view.ids[others[suspects]].tolist())))
     for row in suspects:
         applicant, rival = waiting[row], rivals[int(view.ids[others[row]])]
-        probe, owner = applicant.vector[None], view.names[others[row]]
-        to_rival = nearest_cosine(probe, rival.vectors[rival.supervised])[0]
-        if to_rival > levels.same_photo:
+        face, vouched = applicant.vector, rival.vectors[rival.supervised]
+        owner, own = view.names[others[row]], holdings.get(applicant.person)
+        if screening.is_same_photo(face, vouched, levels):
             applicant.error = _taken(applicant, owner)
-        elif levels.measured and (own := holdings.get(applicant.person)) is not None:
-            margin = to_rival - nearest_cosine(probe, own.vectors)[0]
-            if margin > levels.table.deviation:
-                applicant.error = SomebodyElseError(
-                    f"this face is more like {owner} than like {applicant.name}; {FORCE}"
-                )
+        elif own is not None and screening.is_more_like(face, vouched, own.vectors, levels):
+            applicant.error = _more_like(owner, applicant.name)
 
 
 def _refuse_shared_photos(applicants: list[Applicant], levels: CosineLevels) -> None:
@@ -182,6 +169,6 @@ def _refuse_strays(group: list[Applicant], theirs: Holdings | None, levels: Cosi
     new = _vectors(group)
     for row in np.flatnonzero(levels.strays(new[:0] if theirs is None else theirs.vectors, new)):
         group[row].error = SomebodyElseError(
-            f"this face does not look like {group[row].name}'s other faces; "
-            f"give another person a name of their own, or {FORCE}"
+            f"this face does not look like {group[row].name}'s other faces",
+            f"give another person a name of their own, or {FORCE}",
         )

@@ -58,8 +58,8 @@ class Setup:
     def require_signature(self, stored: str) -> None:
         if stored != self.signature:
             raise ModelError(
-                f"the gallery's vectors were made by {stored}, not {self.signature}: "
-                "`stillme reembed` moves a gallery to another model"
+                f"the gallery's vectors were made by {stored}, not {self.signature}",
+                "`stillme reembed` moves a gallery to another model",
             )
 
 

@@ -27,7 +27,8 @@ def check(setup: Setup, view: GalleryView | None, *, force: bool) -> None:
         among = f", and name {named:.0%} of them as somebody" if people > 1 else ""
         raise LooseThresholdError(
             f"a threshold of {threshold:g} would accept {share} of strangers who claim a name"
-            f"{among}; force it if that is meant"
+            f"{among}",
+            "force it if that is meant",
         )
 
 

@@ -64,6 +64,11 @@ class CosineLevels:
         cosines: Floats = shared + (probes @ mean - shared) / max(np.linalg.norm(mean), 1e-6)
         return cosines
 
+    def likeness(self, probes: Floats, faces: Floats) -> Floats:
+        """The cosine to the nearest of a person's faces, or to their mean if that is higher."""
+        likeness: Floats = np.maximum(nearest_cosine(probes, faces), self.to_mean(probes, faces))
+        return likeness
+
     def strays(self, known: Floats, new: Floats) -> Mask:
         """New faces that resemble neither the known ones nor any new one that does.
 

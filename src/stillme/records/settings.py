@@ -44,9 +44,9 @@ class Settings:
             object.__setattr__(self, setting.name, value)
             low, high = _RANGES.get(setting.name, (None, None))
             if low is not None and value is not None and not low <= value <= high:
-                raise SettingsError.of(
-                    setting.name, f"must be from {low:g} to {high:g}, not {value}"
-                )
+                limits = (f"{limit:,.9f}".rstrip("0").removesuffix(".") for limit in (low, high))
+                fault = f"must be from {' to '.join(limits)}, not {value}"
+                raise SettingsError.of(setting.name, fault)
 
     def require_no_looser(self, rate: float | None) -> None:
         """A call may ask for a stricter false accept rate than the gallery's."""

@@ -75,6 +75,10 @@ def dump_details(details: Mapping[str, Any]) -> str:
 
 
 def spreadsheet_text(text: str) -> str:
-    """A CSV cell that a spreadsheet will not run as a formula."""
+    """A CSV cell that a spreadsheet will not run as a formula, even if it splits at semicolons."""
+    return ";".join(map(_defused, text.split(";")))
+
+
+def _defused(text: str) -> str:
     risky = text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
     return f"'{text}" if risky else text

@@ -54,18 +54,24 @@ class Failure:
     code: str
     message: str
     headers: dict[str, str] = field(default_factory=dict)
+    objections: tuple[errors.Objection, ...] = ()
 
     def response(self) -> JSONResponse:
-        body = {"error": {"code": self.code, "message": self.message}}
-        return JSONResponse(body, self.status, self.headers)
+        error: dict[str, object] = {"code": self.code, "message": self.message}
+        if self.objections:
+            error["objections"] = [objection._asdict() for objection in self.objections]
+        return JSONResponse({"error": error}, self.status, self.headers)
 
 
 def overloaded() -> Refusal:
     return Refusal(503, "overloaded", "the server is busy: try again shortly", retry_after=1)
 
 
-def failure_of(error: Exception) -> Failure:
-    """What to tell the client. What only the operator should know goes to the log."""
+def failure_of(error: Exception, *, advice: bool = True) -> Failure:
+    """What to tell the client. What only the operator should know goes to the log.
+
+    The console leaves out the library's `advice`, as its pages have buttons instead.
+    """
     if isinstance(error, HTTPException):
         usual = HTTPStatus(error.status_code).name.lower()
         code = error.code if isinstance(error, Refusal) else usual
@@ -80,11 +86,14 @@ def failure_of(error: Exception) -> Failure:
         return Failure(400, "bad_request", "the request was cut short")
     if isinstance(error, errors.StorageError):
         log.error("%s", error)
-        message = "the gallery's database cannot be used just now; the server's log says why"
+        message = "the database cannot be used just now; the server's log says why"
         return Failure(503, "storage", message, {"Retry-After": "1"})
     for kind in type(error).__mro__:
-        if kind in _MEANINGS:
-            return Failure(*_MEANINGS[kind], _text(error))
+        if kind in _MEANINGS and isinstance(error, errors.StillmeError):
+            objections = error.objections if isinstance(error, errors.EnrolmentError) else ()
+            return Failure(
+                *_MEANINGS[kind], _text(error if advice else error.problem), {}, objections
+            )
     log.error("a request failed", exc_info=error)
     return Failure(500, "internal", "the server failed; its log says why")
 

@@ -63,9 +63,10 @@ def load_liveness() -> "NetworkEmbedder":
         return _network(weights, weights.checksum())
     except ModelError as error:
         raise ModelError(
-            f"the liveness check cannot run: {str(error).rstrip('.')}. STILLME_LIVENESS_MODEL can "
-            "name a file of your own. To do without the check, which lets printed photos pass: "
-            "`stillme sources set NAME --liveness off`, or `stillme watch --no-liveness`."
+            f"the liveness check cannot run: {str(error).rstrip('.')}. A camera's settings can "
+            "turn the check off, which lets printed photos pass",
+            "STILLME_LIVENESS_MODEL can name a file of your own. To do without: "
+            "`stillme sources set NAME --liveness off`, or `stillme watch --no-liveness`.",
         ) from error
 
 

@@ -5,8 +5,10 @@ import json
 import zipfile
 
 import pytest
+from PIL import ImageEnhance
 
 from stillme import Gallery
+from tests.support.photos import encoded, portrait
 from tests.support.servers import running
 
 
@@ -164,3 +166,19 @@ def test_errors_of_routing_have_the_same_shape(admin):
     assert code(admin.get("/v1/people?limit=0")) == (422, "invalid")
     assert code(admin.get(f"/v1/sightings/{10**30}")) == (404, "not_found")
     assert admin.get("/docs").status_code == 404
+
+
+def test_objections_to_an_enrolment_are_fields_and_can_be_waived(admin, ada_and_bob, photo):
+    dark = encoded(ImageEnhance.Brightness(portrait(3, 1, 224)).enhance(0.13))
+    files = [("photos", ("dark.jpg", dark)), ("photos", ("bob.jpg", photo(2, 2)))]
+
+    def enroll(**options):
+        return admin.post("/v1/people/Cy/faces", files=files, params={"distinct": True} | options)
+
+    error = enroll().json()["error"]
+    assert "dark.jpg: " in error["message"] and "bob.jpg: it looks like Bob" in error["message"]
+    assert {(1, "poor"), (2, "somebody else")} <= {
+        (each["sample"], each["kind"]) for each in error["objections"]
+    }
+    assert enroll(waive="poor").status_code == 409
+    assert enroll(waive="poor,somebody else").status_code == 201

@@ -3,7 +3,7 @@
 import shutil
 from contextlib import contextmanager
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 _QUIET = [
     "--disable-gpu",
@@ -51,6 +51,7 @@ def log_in(page, server):
 
 
 def press(page, name):
+    page.wait_for_load_state()  # a button shows before the script that it needs has run
     page.get_by_role("button", name=name, exact=True).click()
 
 
@@ -60,3 +61,41 @@ def upload(page, **photos):
         for name, content in photos.items()
     ]
     page.locator("[name=photo]").set_input_files(files)
+
+
+def follow(page, name):
+    with page.expect_navigation():
+        page.get_by_role("link", name=name).first.click()
+
+
+def go(page, path):
+    """`path` is within the console."""
+    page.goto(f"{page.url.partition('/console')[0]}/console/{path}")
+
+
+def another_tab(page):
+    tab = page.context.new_page()
+    tab.goto(page.url)
+    return tab
+
+
+def expect_notice(page, text):
+    expect(page.locator(".notice").first).to_contain_text(text)
+
+
+def keep_clicking(page, name):
+    """On a slow link, until the next page has come."""
+    page.wait_for_load_state()
+    link = page.context.new_cdp_session(page)
+    speeds = {"offline": False, "downloadThroughput": -1, "uploadThroughput": -1}
+    link.send("Network.emulateNetworkConditions", speeds | {"latency": 200})
+    with page.expect_navigation():
+        button = page.get_by_role("button", name=name, exact=True)
+        button.evaluate("(button) => { setInterval(() => button.click(), 40); }")
+    link.detach()
+
+
+def downloaded(page, name):
+    with page.expect_download() as download:
+        page.get_by_role("link", name=name).click()
+    return download.value.path().read_bytes()

@@ -3,7 +3,6 @@
 import re
 
 import pytest
-from PIL import ImageEnhance
 
 from tests.server.console.operators import Operator, value_of, words
 from tests.support.photos import backdrop, encoded, portrait, scene
@@ -38,9 +37,9 @@ def test_the_overview_reports_the_gallery_and_updates_it(operator, gallery, crow
     status = gallery.status()
     assert status.pending == 0
     assert "Naming at door" in words(response) and status.verify.evidence in words(response)
-    assert f"Accepted {gallery.benefit().accepted}" in words(response)
+    assert "Named 8 of 8" in words(response)
     crowd.visit(gallery, "Ada", source="gate")
-    assert "Of the last 1 visit," in words(operator.get("/", source="gate"))
+    assert "Of 1 recent visit," in words(operator.get("/", source="gate"))
     assert "Updated from" not in words(operator.get("/"))  # a notice shows once
 
 
@@ -63,6 +62,7 @@ def test_events_are_filtered_and_paged(operator, gallery, crowd):
     assert "<bdi>door" not in operator.get("/events", source="gate").text
     mistyped = operator.get("/events", name="Adda")
     assert (mistyped.status_code, value_of(mistyped, "name")) == (404, "Adda")
+    assert operator.get("/events", to="yesterday").status_code == 422
 
 
 def test_a_refused_rename_keeps_what_was_typed(operator, gallery, crowd):
@@ -70,6 +70,18 @@ def test_a_refused_rename_keeps_what_was_typed(operator, gallery, crowd):
     response = operator.post("/people/1/rename", name="ben")
     assert (response.status_code, value_of(response, "name")) == (409, "ben")
     assert "Ben is already enrolled" in words(response)
+
+
+def test_a_form_that_is_sent_again_repeats_nothing(operator, gallery, crowd):
+    crowd.enroll(gallery, "Ada", "Ben")
+    sighting = crowd.visit(gallery, "Ada")[0].sighting
+    once = value_of(operator.get("/people/1"), "once")
+    for _ in range(2):  # neither a question nor a failure counts
+        assert "no more alike" in words(operator.post("/people/1/merge", into="Ben", once=once))
+        assert operator.post("/people/1/rename", name="Ben", once=once).status_code == 409
+    for path in ("/people/1/confirm", "/people/2/delete"):
+        first, second = (operator.post(path, sighting=sighting, once=once) for _ in range(2))
+        assert first.is_success and second.is_success and "already sent" in words(second)
 
 
 def test_a_merge_asks_first(operator, gallery, crowd):
@@ -129,7 +141,7 @@ def test_returning_unknowns_are_confirmed_enrolled_or_dismissed(operator, galler
 @pytest.mark.parametrize(
     ("second", "cause"),
     [
-        (lambda: b"just words", "bad.jpg is not an image"),
+        (lambda: b"just words", "bad.jpg: the photo is not an image"),
         (lambda: encoded(backdrop((320, 240))), "bad.jpg: no face was found"),
         (lambda: photo(2), "bad.jpg: it looks like Ben"),
     ],
@@ -139,17 +151,6 @@ def test_a_refused_enrolment_names_the_file_and_keeps_the_name(operator, gallery
     response = operator.post("/enrol", {"good.jpg": photo(1), "bad.jpg": second()}, name="Ada")
     assert response.is_client_error and cause in words(response)
     assert (value_of(response, "name"), gallery.names) == ("Ada", ["Ben"])
-
-
-def test_all_doubts_are_shown_together_and_only_those_are_waived(operator, gallery):
-    gallery.enroll("Ben", photo(2))
-    dark = {"dark.jpg": encoded(ImageEnhance.Brightness(portrait(1, 1, 224)).enhance(0.13))}
-    waiver = value_of(operator.post("/enrol", dark, name="Ada"), "force")
-    more = operator.post("/enrol", dark | {"ben.jpg": photo(2)}, name="Ada", force=waiver)
-    assert "too dark" in words(more) and "ben.jpg: it looks like Ben" in words(more)
-    assert gallery.names == ["Ben"]
-    operator.post("/enrol", dark, name="Ada", force=waiver)
-    assert gallery.names == ["Ben", "Ada"]
 
 
 def test_trying_a_photo_stores_nothing(operator, gallery):
@@ -168,7 +169,7 @@ def test_settings_are_saved_and_faults_keep_what_was_typed(operator, gallery):
     wrong = operator.post(
         "/settings", **SETTINGS | {"max_templates": "99", "event_days": "120"}, was=""
     )
-    assert "“Templates a person” must be from 1 to 64" in words(wrong)
+    assert "“Faces in use a person” must be from 1 to 64" in words(wrong)
     assert (value_of(wrong, "event_days"), gallery.settings.event_days) == ("120", 90)
     own = operator.post("/settings", **SETTINGS | {"policy": "stillme.policies.fifo:Fifo"})
     assert "one from the list" in words(own)
@@ -204,4 +205,5 @@ def test_nonsense_gets_an_error_page(operator, gallery, crowd):
     ]
     actions = ["/enrol", "/try", "/review/confirm", "/history/undo", "/settings", "/keys"]
     for response in responses + [operator.post(action, name="a\0") for action in actions]:
-        assert response.is_client_error and "That did not work" in words(response), response.url
+        assert response.is_client_error, response.url
+        assert re.search("That did not work|Not here", words(response)), response.url

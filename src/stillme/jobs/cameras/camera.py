@@ -41,9 +41,10 @@ class Camera:
             try:
                 self._watch()
             except Exception as error:
-                unexpected = not isinstance(error, StillmeError)
-                self._fail(f"unexpected {type(error).__name__}" if unexpected else str(error))
-                if unexpected:
+                if isinstance(error, StillmeError):
+                    self._fail(error.problem)
+                else:
+                    self._fail(f"unexpected {type(error).__name__}")
                     log.exception("%s failed", self.source.name)
             self._stopping.wait(self._backoff.take())
 

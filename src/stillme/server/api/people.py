@@ -7,7 +7,7 @@ import numpy as np
 from fastapi import Query, Request, Response
 from pydantic import AwareDatetime, Base64Bytes, Field, JsonValue, field_validator
 
-from stillme.errors import InputError, NotFoundError
+from stillme.errors import InputError, NotFoundError, ObjectionKind
 from stillme.records import Enrolment, Forgetting, Person
 from stillme.server.api import shapes
 from stillme.server.api.parameters import Name, Paged, Paging
@@ -67,6 +67,14 @@ class Merge(Asked):
 class Enrolling(Asked):
     face: int | None = Field(None, description="Which of several, from 1 for the largest.")
     force: bool = Field(False, description="Even if it is poor, or seems to be somebody else's.")
+    waive: list[ObjectionKind] = Field([], description="Only these kinds of objection.")
+    distinct: bool = Field(False, description="Object to a new name for a member's face.")
+
+    @field_validator("waive", mode="before")
+    @classmethod
+    def _split(cls, given: object) -> object:
+        """A query or a form has them in one value, with commas between."""
+        return [kind for kind in given.split(",") if kind] if isinstance(given, str) else given
 
 
 class Entry(Asked):

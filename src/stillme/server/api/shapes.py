@@ -6,6 +6,7 @@ from typing import Annotated, Generic, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from stillme.errors import ObjectionKind
 from stillme.records import Box, Concern, Origin
 from stillme.records.matches import Refusal
 
@@ -29,9 +30,16 @@ class Asked(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
+class Objection(Answer):
+    sample: int = Field(description="From 1.")
+    kind: ObjectionKind
+    reason: str
+
+
 class Error(Answer):
     code: str
     message: str
+    objections: list[Objection] = Field([], description="To an enrolment; each can be waived.")
 
 
 class ErrorBody(Answer):

@@ -60,12 +60,10 @@ class Submission(Generic[Options]):
             yield
         except InputError as error:
             if error.sample and self.filenames:
-                filename = self.filenames[error.sample - 1]
-            elif isinstance(error, PhotoError | LimitError) and len(self.filenames) == 1:
-                filename = self.filenames[0]
-            else:
-                raise
-            raise type(error)(f"{filename}: {error.reason}") from None
+                raise error.among(self.filenames) from None
+            if isinstance(error, PhotoError | LimitError) and len(self.filenames) == 1:
+                raise error.about(1, self.filenames[0]) from None
+            raise
 
 
 async def read_submission(request: Request, options: type[Options]) -> Submission[Options]:

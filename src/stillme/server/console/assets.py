@@ -10,8 +10,8 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from stillme.errors import InputError, NotFoundError
+from stillme.server.console.request import PageRequest
 from stillme.server.console.routing import Routes
-from stillme.server.console.visit import PageRequest
 
 routes = Routes()
 
@@ -24,47 +24,47 @@ _STATIC = {
 _SUGGESTIONS = 10
 
 
-def to_console(request: Request) -> Response:
-    visit = PageRequest(request)
-    return visit.go_to(visit.url("/"))
+def to_console(http: Request) -> Response:
+    request = PageRequest(http)
+    return request.go_to(request.url("/"))
 
 
 @routes.page("/static/{name}", public=True)
-def static(visit: PageRequest) -> Response:
-    if (name := visit.text("name")) not in _STATIC:
-        return no_such_page(visit)
+def static(request: PageRequest) -> Response:
+    if (name := request.text("name")) not in _STATIC:
+        return no_such_page(request)
     response = _static_file(name)
     headers = {"ETag": f'"{crc32(response.body):x}"', "Cache-Control": "no-cache"}
-    if visit.request.headers.get("if-none-match") == headers["ETag"]:
+    if request.http.headers.get("if-none-match") == headers["ETag"]:
         response = Response(status_code=HTTPStatus.NOT_MODIFIED)
     response.headers.update(headers)
     return response
 
 
 @routes.page("/crop")
-def crop(visit: PageRequest) -> Response:
+def crop(request: PageRequest) -> Response:
     """The first picture that is still kept of a `template`, a `sighting` or a `person`."""
-    for picture in filter(None, _pictures(visit)):
+    for picture in filter(None, _pictures(request)):
         return Response(picture, media_type="image/jpeg")
     return _static_file("no-crop.svg")
 
 
 @routes.page("/names")
-def names(visit: PageRequest) -> Response:
+def names(request: PageRequest) -> Response:
     try:
-        found = visit.gallery.people(visit.text("q"), limit=_SUGGESTIONS)
+        found = request.gallery.people(request.text("q"), limit=_SUGGESTIONS)
     except InputError:  # the form says what is wrong when it is sent
         found = []
     return JSONResponse([person.name for person in found])
 
 
 @routes.page("")
-def without_slash(visit: PageRequest) -> Response:
-    return to_console(visit.request)
+def without_slash(request: PageRequest) -> Response:
+    return to_console(request.http)
 
 
 @routes.page("/{anything:path}")
-def no_such_page(visit: PageRequest) -> Response:
+def no_such_page(request: PageRequest) -> Response:
     raise NotFoundError("there is no such page")
 
 
@@ -73,8 +73,8 @@ def _static_file(name: str) -> Response:
     return Response(content, media_type=_STATIC[name])
 
 
-def _pictures(visit: PageRequest) -> Iterator[bytes | None]:
-    gallery = visit.gallery
+def _pictures(request: PageRequest) -> Iterator[bytes | None]:
+    gallery = request.gallery
 
     def portrait(person: int) -> bytes | None:
         faces = gallery.enrolled_faces(gallery.person(person).name, limit=1)
@@ -86,6 +86,6 @@ def _pictures(visit: PageRequest) -> Iterator[bytes | None]:
         "person": portrait,
     }
     for name, find in finders.items():
-        if visit.text(name):
+        if request.text(name):
             with suppress(NotFoundError):
-                yield find(visit.number(name))
+                yield find(request.number(name))

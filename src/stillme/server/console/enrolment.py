@@ -5,15 +5,14 @@ from functools import partial
 
 from starlette.responses import Response
 
-from stillme.errors import InputError
-from stillme.gallery.enrolment import choose_face
+from stillme.errors import InputError, NoFaceError
 from stillme.records import Face
 from stillme.records.text import clean_name
 from stillme.server.console.doubts import enroll_faces
 from stillme.server.console.people import to_person
 from stillme.server.console.rendering import counted
+from stillme.server.console.request import PageRequest
 from stillme.server.console.routing import Routes
-from stillme.server.console.visit import PageRequest
 from stillme.server.failures import Refusal
 from stillme.server.uploads import File
 
@@ -27,44 +26,44 @@ class Upload:
     faces: list[Face]
 
 
-def photos_sent(visit: PageRequest) -> list[File]:
+def photos_sent(request: PageRequest) -> list[File]:
     """A file input that was left empty is sent too, with no name."""
-    if photos := [file for file in visit.form.files if file.filename]:
+    if photos := [file for file in request.form.files if file.filename]:
         return photos
     raise InputError("choose a photo, or take one with the webcam")
 
 
-def faces_of(visit: PageRequest, photo: File, limit: int | None = None) -> list[Face]:
+def faces_of(request: PageRequest, photo: File, limit: int | None = None) -> list[Face]:
     try:
-        return visit.gallery.faces(photo.content, limit=limit)
+        return request.gallery.faces(photo.content, limit=limit)
     except InputError as error:
-        raise type(error)(str(error).replace("the photo", photo.filename, 1)) from None
+        raise error.about(1, photo.filename) from None
 
 
 @routes.page("/enrol")
-def enrol_page(visit: PageRequest) -> Response:
-    person = visit.person() if visit.text("person") else None
-    return visit.show("enrol.html", person=person, name=visit.text("name"))
+def enrol_page(request: PageRequest) -> Response:
+    person = request.person() if request.text("person") else None
+    return request.show("enrol.html", person=person, name=request.text("name"))
 
 
 @routes.action("/enrol", enrol_page, photos=True)
-def enrol(visit: PageRequest) -> Response:
+def enrol(request: PageRequest) -> Response:
     """Photos for a `person` go to them by id, whatever they have been renamed to."""
-    person = visit.person() if visit.text("person") else None
-    name = person.name if person else clean_name(visit.text("name"))
+    person = request.person() if request.text("person") else None
+    name = person.name if person else clean_name(request.text("name"))
     uploads = [
-        Upload(photo.filename, f"face-{number}", faces_of(visit, photo))
-        for number, photo in enumerate(photos_sent(visit), 1)
+        Upload(photo.filename, f"face-{number}", faces_of(request, photo))
+        for number, photo in enumerate(photos_sent(request), 1)
     ]
     choices = [upload for upload in uploads if len(upload.faces) > 1]
-    ask = partial(visit.show, "enrol.html", person=person, name=name, choices=choices)
-    if not all(visit.text(choice.field) for choice in choices):
+    ask = partial(request.show, "enrol.html", person=person, name=name, choices=choices)
+    if not all(request.text(choice.field) for choice in choices):
         return ask()
     try:
-        faces = [_chosen(visit, upload) for upload in uploads]
-        enrolment = enroll_faces(visit, name, faces, [upload.file for upload in uploads])
+        faces = [_chosen(request, upload) for upload in uploads]
+        enrolment = enroll_faces(request, name, faces, [upload.file for upload in uploads])
     except (InputError, Refusal) as error:
-        visit.fail(error)  # shown from here, so that the choice of face stays in view
+        request.fail(error)  # shown from here, so that the choice of face stays in view
         return ask()
     if enrolment.created:
         notice = f"Enrolled {enrolment.person} with {counted(enrolment.added, 'face')}."
@@ -72,11 +71,12 @@ def enrol(visit: PageRequest) -> Response:
         notice = f"Added {counted(enrolment.added, 'face')} to {enrolment.person}."
     else:
         notice = "That face was already enrolled, so nothing changed."
-    return to_person(visit, visit.gallery.person(enrolment.person), notice)
+    return to_person(request, request.gallery.person(enrolment.person), notice)
 
 
-def _chosen(visit: PageRequest, upload: Upload) -> Face:
-    try:
-        return choose_face(upload.faces, visit.number(upload.field, 1), force=True)
-    except InputError as error:
-        raise type(error)(f"{upload.file}: {error}") from None
+def _chosen(request: PageRequest, upload: Upload) -> Face:
+    if not upload.faces:
+        raise NoFaceError(f"{upload.file}: no face was found")
+    if not 1 <= (number := request.number(upload.field, 1)) <= len(upload.faces):
+        raise InputError(f"{upload.file}: choose one of its faces")
+    return upload.faces[number - 1]

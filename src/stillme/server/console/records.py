@@ -7,44 +7,59 @@ from starlette.responses import Response
 
 from stillme.gallery import Gallery
 from stillme.records import Change, Update
+from stillme.server.console.request import PageRequest
 from stillme.server.console.routing import Routes
-from stillme.server.console.visit import PageRequest
+from stillme.server.console.settings import LABELS
 
 routes = Routes()
 
 _UPDATES, _ENTRIES = 10, 50  # on a page
+# The audit log's fields, as the pages that set them name them.
+_LABELS = LABELS | {
+    "false_accept_rate": "Strangers let in, at most",
+    "sighting": "Visit",
+    "sightings": "Visits",
+    "template": "Face",
+    "url": "Address",
+    "stranger_minutes": "Minutes to keep strangers’ pictures",
+    "liveness": "Printed photos and screens",
+    "ends_at": "Access ends",
+}
 
 
 @routes.page("/history")
-def history_page(visit: PageRequest) -> Response:
-    person = visit.person() if visit.text("person") else None
-    return visit.show(
+def history_page(request: PageRequest) -> Response:
+    person = request.person() if request.text("person") else None
+    gallery, name = request.gallery, person.name if person else None
+    return request.show(
         "history.html",
         person=person,
-        updates=visit.paged(
-            partial(visit.gallery.history, person.name if person else None), _UPDATES
+        updates=request.paged(
+            partial(gallery.history, name), _UPDATES, gallery.count_history(name)
         ),
         # One person's page hides the rest of what an undo would take back.
-        undoable=None if person else _newest_standing(visit.gallery),
+        undoable=None if person else _newest_standing(gallery),
         changes=_changes,
     )
 
 
 @routes.action("/history/undo", history_page)
-def undo(visit: PageRequest) -> Response:
-    take_back = visit.gallery.retract if visit.text("retract") else visit.gallery.undo
-    undone = take_back(visit.number("update"))
-    back = visit.url("/history", page=visit.text("page"))
-    return visit.go_to(back, f"Undid {undone.kind} #{undone.id}.")
+def undo(request: PageRequest) -> Response:
+    take_back = request.gallery.retract if request.text("retract") else request.gallery.undo
+    undone = take_back(request.number("update"))
+    back = request.url("/history", page=request.text("page"))
+    return request.go_to(back, f"Undid {undone.kind} #{undone.id}.")
 
 
 @routes.page("/audit")
-def audit_page(visit: PageRequest) -> Response:
-    person = visit.person() if visit.text("person") else None
-    name, before = person.name if person else None, visit.number("before", 0) or None
-    found = visit.gallery.audit(name=name, before=before, limit=_ENTRIES + 1)
+def audit_page(request: PageRequest) -> Response:
+    person = request.person() if request.text("person") else None
+    name, before = person.name if person else None, request.number("before", 0) or None
+    found = request.gallery.audit(name=name, before=before, limit=_ENTRIES + 1)
     more = len(found) > _ENTRIES
-    return visit.show("audit.html", person=person, entries=found[:_ENTRIES], more=more)
+    return request.show(
+        "audit.html", person=person, entries=found[:_ENTRIES], more=more, labels=_LABELS
+    )
 
 
 def _newest_standing(gallery: Gallery) -> int | None:

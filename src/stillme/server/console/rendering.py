@@ -2,28 +2,18 @@
 
 from base64 import b64encode
 from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from math import isfinite
 from typing import Any
 
 from jinja2 import Environment, PackageLoader
 
-_IN_CONSOLE_TERMS = {
-    "; force it if that is intended": "",
-    ", or force it if that is intended": "",
-    "; force it if it is a live face": "",
-    "`merge` joins two people": "if they are one person, merge them",
-}
+_RECENT = timedelta(days=182)  # an older date is written with its year
 
 
 def render(template: str, values: Mapping[str, Any]) -> str:
     return _environment().get_template(template).render(values)
-
-
-def in_console_terms(message: str) -> str:
-    for library, console in _IN_CONSOLE_TERMS.items():
-        message = message.replace(library, console)
-    return message
 
 
 def counted(count: int, noun: str) -> str:
@@ -36,6 +26,12 @@ def _score(value: float) -> str:
 
 def _one_in(rate: float) -> str:
     return f"{1 / rate:,.0f}"
+
+
+def _site_time(moment: datetime) -> str:
+    """In the server's time zone, as are the days that pages filter and count by."""
+    local, recent = moment.astimezone(), abs(datetime.now(UTC) - moment) < _RECENT
+    return f"{local.day} {local:%b}{'' if recent else f' {local.year}'}, {local:%H:%M}"
 
 
 def _fact(value: object) -> str:
@@ -65,5 +61,6 @@ def _environment() -> Environment:
         data_url=_data_url,
         one_in=_one_in,
         fact=_fact,
+        site_time=_site_time,
     )
     return environment

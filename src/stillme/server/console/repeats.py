@@ -5,7 +5,7 @@ from collections.abc import Callable
 from starlette.responses import Response
 
 from stillme.records.keys import LOGIN_SECONDS
-from stillme.server.console.visit import PageRequest
+from stillme.server.console.request import PageRequest
 from stillme.server.marks import digest
 
 # Where a repeat leads, by the first part of the form's path, if that is not a page itself.
@@ -20,18 +20,18 @@ _PAGES = {
 }
 
 
-def once(handler: Callable[[PageRequest], Response], visit: PageRequest) -> Response:
+def once(handler: Callable[[PageRequest], Response], request: PageRequest) -> Response:
     """Each showing of a page has its own `once` field. A question or a failure uses none up."""
-    if not visit.text("once"):
-        return handler(visit)
-    path = visit.request.url.path.removeprefix(visit.url("/"))
-    mark = digest(path, *(part for field in sorted(visit.form.fields.items()) for part in field))
-    if not visit.gallery.mark_new({mark: LOGIN_SECONDS}):
+    if not request.text("once"):
+        return handler(request)
+    path = request.http.url.path.removeprefix(request.url("/"))
+    mark = digest(path, *(part for field in sorted(request.form.fields.items()) for part in field))
+    if not request.gallery.mark_new({mark: LOGIN_SECONDS}):
         section = path.partition("/")[0]
         notice = "That form was already sent, so nothing was repeated."
-        return visit.go_to(visit.url(f"/{_PAGES.get(section, section)}"), notice)
+        return request.go_to(request.url(f"/{_PAGES.get(section, section)}"), notice)
     try:
-        return handler(visit)
+        return handler(request)
     finally:
-        if not visit.done:
-            visit.gallery.unmark(mark)
+        if not request.done:
+            request.gallery.unmark(mark)

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from statistics import mode
 
 from starlette.responses import Response
 
@@ -17,8 +17,8 @@ from stillme.records import Sighting
 from stillme.server.console.doubts import enroll_sighting
 from stillme.server.console.people import to_person
 from stillme.server.console.rendering import counted
+from stillme.server.console.request import PageRequest, whole_number
 from stillme.server.console.routing import Routes
-from stillme.server.console.visit import PageRequest, whole_number
 
 routes = Routes()
 
@@ -31,94 +31,101 @@ class Group:
     lookalike: str | None  # the member whom they seem to show
 
     @property
+    def nearest(self) -> str | None:
+        return mode(seen.nearest for seen in self.sightings)
+
+    @property
     def shown(self) -> list[Sighting]:
-        """The fittest to become a template first."""
+        """The best pictures first."""
         best = sorted(self.sightings, key=lambda seen: (seen.has_crop, seen.quality), reverse=True)
         return best[:_FACES_A_GROUP]
 
 
 @routes.page("/review")
-def review_page(visit: PageRequest) -> Response:
-    if visit.text("unknown"):
-        groups = visit.paged(partial(_groups, visit.gallery), _GROUPS)
-        return visit.show("unknown.html", groups=groups)
-    return visit.show("held.html", held=visit.paged(visit.gallery.review, _HELD))
+def review_page(request: PageRequest) -> Response:
+    if request.text("unknown"):
+        groups = request.page_of(_groups(request.gallery), _GROUPS)
+        return request.show("unknown.html", groups=groups)
+    return request.show("held.html", held=request.page_of(request.gallery.review(), _HELD))
 
 
 @routes.action("/review/confirm", review_page)
-def confirm(visit: PageRequest) -> Response:
+def confirm(request: PageRequest) -> Response:
     """Only the chosen face is confirmed. The rest of its group just leaves the page."""
-    gallery, group = visit.gallery, _group(visit)
-    if visit.text("person"):
-        _require_held(visit, visit.number("sighting"), (person := visit.person()).id)
+    gallery, group = request.gallery, _group(request)
+    if request.text("member"):
+        person = gallery.person(request.number("member"))
+    elif request.text("person"):
+        _require_held(request, request.number("sighting"), (person := request.person()).id)
     else:
-        person = gallery.person(visit.text("name"))
-    gallery.confirm(visit.number("sighting"), person.name, force=bool(visit.text("force")))
+        person = gallery.person(request.text("name"))
+    gallery.confirm(request.number("sighting"), person.name, force=bool(request.text("force")))
     gallery.dismiss(group)
-    return _back(visit, f"Confirmed as {person.name}. History can undo it.")
+    return _back(request, f"Confirmed as {person.name}. History can undo it.")
 
 
 @routes.action("/review/reject", review_page)
-def reject(visit: PageRequest) -> Response:
-    _require_held(visit, visit.number("sighting"), visit.number("person"))
-    visit.gallery.reject(visit.number("sighting"))
-    return _back(visit, "Rejected. That face will not be accepted or learned as them.")
+def reject(request: PageRequest) -> Response:
+    _require_held(request, request.number("sighting"), request.number("person"))
+    request.gallery.reject(request.number("sighting"))
+    return _back(request, "Rejected. That face will not be accepted or learned as them.")
 
 
 @routes.action("/review/dismiss", review_page)
-def dismiss(visit: PageRequest) -> Response:
-    visit.gallery.dismiss(_group(visit))
-    return _back(visit, "Dismissed.")
+def dismiss(request: PageRequest) -> Response:
+    request.gallery.dismiss(_group(request))
+    return _back(request, "Dismissed.")
 
 
 @routes.action("/review/bulk", review_page)
-def rule_on_chosen(visit: PageRequest) -> Response:
+def rule_on_chosen(request: PageRequest) -> Response:
     """A box is named for its sighting, and its value is the person whom the card showed."""
-    gallery, fields = visit.gallery, visit.form.fields
+    gallery, fields = request.gallery, request.form.fields
     boxes = (name.removeprefix("chosen-") for name in fields if name.startswith("chosen-"))
-    chosen = {whole_number(box, "sighting"): visit.number(f"chosen-{box}") for box in boxes}
+    chosen = {whole_number(box, "sighting"): request.number(f"chosen-{box}") for box in boxes}
     if not chosen:
         raise InputError("tick the faces first")
-    if visit.text("ruling") != "confirm":
+    if request.text("ruling") != "confirm":
         gallery.dismiss([*chosen])
-        return _back(visit, f"Dismissed {counted(len(chosen), 'face')}.")
+        return _back(request, f"Dismissed {counted(len(chosen), 'face')}.")
     confirmed = 0
     for sighting, person in chosen.items():
         with suppress(ConflictError, InputError, NotFoundError):
-            _require_held(visit, sighting, person)
+            _require_held(request, sighting, person)
             gallery.confirm(sighting, gallery.person(person).name)
             confirmed += 1
     left = " Look at the others one by one." if confirmed < len(chosen) else ""
-    return _back(visit, f"Confirmed {confirmed} of {counted(len(chosen), 'face')}.{left}")
+    return _back(request, f"Confirmed {confirmed} of {counted(len(chosen), 'face')}.{left}")
 
 
 @routes.action("/review/name", review_page)
-def name_group(visit: PageRequest) -> Response:
-    gallery, group = visit.gallery, _group(visit)
+def name_group(request: PageRequest) -> Response:
+    gallery, group = request.gallery, _group(request)
     with suppress(UnknownPersonError):
-        return confirm(visit)
-    name = enroll_sighting(visit, visit.text("name"), visit.number("sighting")).person
+        return confirm(request)
+    name = enroll_sighting(request, request.text("name"), request.number("sighting")).person
     gallery.dismiss(group)
-    return to_person(visit, gallery.person(name), f"Enrolled {name}.")
+    return to_person(request, gallery.person(name), f"Enrolled {name}.")
 
 
-def _groups(gallery: Gallery, limit: int, offset: int) -> list[Group]:
+def _groups(gallery: Gallery) -> list[Group]:
+    """Strangers first, and then members whom a camera missed."""
     groups = []
-    for seen in gallery.returning_unknowns(limit=limit, offset=offset):
+    for seen in gallery.returning_unknowns(limit=None):
         faces = [gallery.sighting_face(each.id) for each in seen[:_FACES_A_GROUP]]
         groups.append(Group(seen, gallery.lookalike(*faces)))
-    return groups
+    return sorted(groups, key=lambda group: group.lookalike is not None)
 
 
-def _require_held(visit: PageRequest, sighting: int, person: int) -> None:
-    if visit.gallery.sighting(sighting).held_for != visit.gallery.person(person).name:
+def _require_held(request: PageRequest, sighting: int, person: int) -> None:
+    if request.gallery.sighting(sighting).held_for != request.gallery.person(person).name:
         raise ConflictError("that face no longer waits as that person; the page was out of date")
 
 
-def _group(visit: PageRequest) -> list[int]:
-    return [whole_number(text, "sighting") for text in visit.text("group").split()]
+def _group(request: PageRequest) -> list[int]:
+    return [whole_number(text, "sighting") for text in request.text("group").split()]
 
 
-def _back(visit: PageRequest, notice: str) -> Response:
-    url = visit.url("/review", page=visit.text("page"), unknown=visit.text("unknown"))
-    return visit.go_to(url, notice)
+def _back(request: PageRequest, notice: str) -> Response:
+    url = request.url("/review", page=request.text("page"), unknown=request.text("unknown"))
+    return request.go_to(url, notice)

@@ -15,9 +15,8 @@ from starlette.responses import Response
 from stillme.errors import StillmeError
 from stillme.gallery import acting_as
 from stillme.server.console.repeats import once
-from stillme.server.console.visit import LOGIN_COOKIE, PREFIX, PageRequest
+from stillme.server.console.request import LOGIN_COOKIE, PREFIX, PageRequest
 from stillme.server.failures import Refusal
-from stillme.server.service import service_of
 from stillme.server.uploads import MAX_FIELDS, MAX_UPLOAD, read_form
 
 Handler = Callable[[PageRequest], Response]
@@ -71,65 +70,66 @@ class _Endpoint:
     public: bool
     photos: bool
 
-    async def respond(self, request: Request) -> Response:
-        visit = PageRequest(request)
+    async def respond(self, http: Request) -> Response:
+        request = PageRequest(http)
         try:
-            if (response := await self._admit(visit)) is None:
-                with acting_as(visit.key.name) if visit.key else nullcontext():
-                    response = await self._handle(visit)
+            if (response := await self._admit(request)) is None:
+                with acting_as(request.key.name) if request.key else nullcontext():
+                    response = await self._handle(request)
         except Exception as error:
-            visit.fail(error)
-            response = visit.show("error.html")
+            request.fail(error)
+            response = request.show("error.html")
         for name, value in _HEADERS.items():
             response.headers.setdefault(name, value)
         return response
 
-    async def _admit(self, visit: PageRequest) -> Response | None:
-        """None if the visit may go on. No large body is read before the login is known."""
-        request = visit.request
+    async def _admit(self, request: PageRequest) -> Response | None:
+        """None if the request may go on. No large body is read before the login is known."""
         if self.public:
-            visit.secret = request.cookies.get(VISITOR_COOKIE) or secrets.token_urlsafe(32)
+            request.secret = request.http.cookies.get(VISITOR_COOKIE) or secrets.token_urlsafe(32)
         else:
-            visit.secret = request.cookies.get(LOGIN_COOKIE, "")
-            visit.key = await run_in_threadpool(visit.keyring.check_login, visit.secret)
-            if visit.key is None:
-                ended = visit.secret and visit.request.url.path != visit.url("/logout")
-                return visit.go_to(visit.url("/login", next=_way_back(visit), ended=bool(ended)))
-        if request.method == "POST":
+            request.secret = request.http.cookies.get(LOGIN_COOKIE, "")
+            request.key = await run_in_threadpool(request.keyring.check_login, request.secret)
+            if request.key is None:
+                ended = request.secret and request.http.url.path != request.url("/logout")
+                return request.go_to(
+                    request.url("/login", next=_way_back(request), ended=bool(ended))
+                )
+        if request.http.method == "POST":
             if self.photos:
-                service_of(request).pool.require_room()
-            visit.form = await read_form(request, MAX_UPLOAD if self.photos else MAX_FIELDS)
-            _require_own_form(visit)
+                request.service.pool.require_room()
+            request.form = await read_form(request.http, MAX_UPLOAD if self.photos else MAX_FIELDS)
+            _require_own_form(request)
         return None
 
-    async def _handle(self, visit: PageRequest) -> Response:
+    async def _handle(self, request: PageRequest) -> Response:
         try:
             if self.photos:
-                return await service_of(visit.request).pool.run(self.handler, visit)
-            if visit.key and visit.request.method == "POST":
-                return await run_in_threadpool(once, self.handler, visit)
-            return await run_in_threadpool(self.handler, visit)
+                return await request.service.pool.run(self.handler, request)
+            if request.key and request.http.method == "POST":
+                return await run_in_threadpool(once, self.handler, request)
+            return await run_in_threadpool(self.handler, request)
         except (StillmeError, Refusal) as error:
             if self.errors_on is None:
                 raise
-            visit.fail(error)
-            return await run_in_threadpool(self.errors_on, visit)
+            request.fail(error)
+            return await run_in_threadpool(self.errors_on, request)
 
 
-def _way_back(visit: PageRequest) -> str:
+def _way_back(request: PageRequest) -> str:
     """The page to open after logging in, as a path within the console."""
-    url = visit.request.url
+    url = request.http.url
     path = url.path.partition(PREFIX)[2] + (f"?{url.query}" if url.query else "")
-    return path if visit.request.method == "GET" and path != "/" else ""
+    return path if request.http.method == "GET" and path != "/" else ""
 
 
-def _require_own_form(visit: PageRequest) -> None:
+def _require_own_form(request: PageRequest) -> None:
     # Another port or subdomain can plant a cookie, so the browser's own word counts too.
-    site = visit.request.headers.get("sec-fetch-site")
-    if site == "same-origin" and visit.request.url.path == visit.url("/logout"):
+    site = request.http.headers.get("sec-fetch-site")
+    if site == "same-origin" and request.http.url.path == request.url("/logout"):
         return  # also from a tab of an earlier login
     foreign = site in ("cross-site", "same-site")
-    sent = visit.form.fields.get("csrf", "").encode(errors="replace")
-    if foreign or not hmac.compare_digest(sent, visit.csrf_token.encode()):
+    sent = request.form.fields.get("csrf", "").encode(errors="replace")
+    if foreign or not hmac.compare_digest(sent, request.csrf_token.encode()):
         message = "the form is from another site or an earlier login; reload it and try again"
         raise Refusal(HTTPStatus.FORBIDDEN, "csrf", message)

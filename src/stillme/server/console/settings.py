@@ -10,8 +10,9 @@ from stillme.errors import LooseThresholdError, SettingsError
 from stillme.matching.scorers import SCORERS
 from stillme.policies import POLICIES, find_policy
 from stillme.records import Settings
+from stillme.server.console.rendering import counted
+from stillme.server.console.request import PageRequest
 from stillme.server.console.routing import Routes
-from stillme.server.console.visit import PageRequest
 
 routes = Routes()
 
@@ -21,7 +22,7 @@ class Field:
     name: str
     label: str
     hint: str
-    kind: Literal["number", "switch", "choice", "rate"] = "number"
+    kind: Literal["number", "count", "switch", "choice", "rate"] = "number"
     when_empty: str = ""  # what it means to leave it out, if it may be
     erases: str = ""  # what is lost when it is lowered or turned off
 
@@ -56,7 +57,7 @@ _GROUPS = {
             erases="older faces from visits, and history",
         ),
         Field("event_days", "Events", "0 keeps none, and sends none.", erases="older events"),
-        Field("audit_days", "Who did what", "", erases="older records of who did what"),
+        Field("audit_days", "Who did what", "It can only be lengthened here."),
     ),
     _ADVANCED: (
         Field(
@@ -65,70 +66,95 @@ _GROUPS = {
             "A score to use in place of the estimate. The share of strangers then no longer holds.",
             when_empty="Estimated",
         ),
-        Field("policy", "Policy", "The rule that turns sightings into templates.", "choice"),
-        Field("scorer", "Scorer", "How templates make a score.", "choice", "The policy’s own"),
+        Field("policy", "Policy", "The rule that chooses which faces to learn.", "choice"),
+        Field(
+            "scorer", "Scorer", "How a person’s faces make one score.", "choice", "The policy’s own"
+        ),
         Field(
             "max_templates",
-            "Templates a person",
+            "Faces in use a person",
             "The most faces that a person is matched by.",
-            erases="learned templates past the new limit, with their sightings",
+            "count",
+            erases="learned faces past the new limit, with their visits",
         ),
-        Field("max_sightings", "Most sightings", "", erases="sightings past the new limit"),
-        Field("max_events", "Most events", "", erases="events past the new limit"),
+        Field(
+            "max_sightings",
+            "Most faces from visits",
+            "",
+            "count",
+            erases="faces past the new limit",
+        ),
+        Field("max_events", "Most events", "", "count", erases="events past the new limit"),
     ),
+}
+LABELS = {field.name: field.label for group in _GROUPS.values() for field in group}
+_LOSSES = {
+    "faces": "learned face",
+    "crops": "picture",
+    "sightings": "recent visit",
+    "events": "event",
+    "updates": "recorded change",
+    "audit_entries": "audit record",
 }
 _RATES = (1e-2, 1e-3, 1e-4, 1e-5, 1e-6)
 
 
 @routes.page("/settings")
-def settings_page(visit: PageRequest) -> Response:
-    return show_settings(visit)
+def settings_page(request: PageRequest) -> Response:
+    return show_settings(request)
 
 
-def show_settings(visit: PageRequest, **values: Any) -> Response:
-    settings = visit.gallery.settings
-    return visit.show(
+def show_settings(request: PageRequest, **values: Any) -> Response:
+    settings = request.gallery.settings
+    return request.show(
         "settings.html",
         settings=settings,
         groups=_GROUPS,
         advanced=_ADVANCED,
-        **visit.form_for(_as_fields(settings)),
+        **request.form_for(_as_fields(settings)),
         rates=sorted({*_RATES, settings.false_accept_rate}, reverse=True),
         choices=_choices(settings),
-        keys=visit.keyring.keys(),
-        own_key=visit.key,
+        keys=request.keyring.keys(),
+        own_key=request.key,
         **values,
     )
 
 
 @routes.action("/settings", settings_page)
-def save(visit: PageRequest) -> Response:
-    old = visit.gallery.settings
+def save(request: PageRequest) -> Response:
+    old = request.gallery.settings
     changes: dict[str, Any] = {}
-    edited = visit.edited(_as_fields(old))
+    edited = request.edited(_as_fields(old))
     for field in (field for field in _fields() if field.name in edited):
-        if (value := _parsed(field, visit.text(field.name).strip(), old)) != vars(old)[field.name]:
+        if (value := _parsed(field, request.text(field.name).strip(), old)) != vars(old)[
+            field.name
+        ]:
             changes[field.name] = value
     new = _checked(old, changes)
+    if new.audit_days < old.audit_days:
+        raise SettingsError(
+            "so that no key can hide its work, “Who did what” cannot be shortened here"
+        )
     # The agreement is to the values, as the counts move while a site is busy.
     lowered = [f for f in _fields() if f.erases and vars(new)[f.name] < vars(old)[f.name]]
     agreement = " ".join(f"{field.name}={vars(new)[field.name]}" for field in lowered)
-    force = visit.text("forced") == str(new.threshold)
+    force = request.text("forced") == str(new.threshold)
     try:
-        if lowered and visit.text("agreed") != agreement:
+        if lowered and request.text("agreed") != agreement:
             losses = ", ".join(field.erases for field in lowered)
-            counts = str(visit.gallery.preview_configure(force=force, **changes))
-            return show_settings(visit, losses=losses, counts=counts, agreement=agreement)
-        if changes.get("review_only") is False and (waiting := visit.gallery.review()):
-            if not visit.text("waiting"):
-                return show_settings(visit, undecided=len(waiting), agreement=agreement)
-            if visit.text("waiting") == "dismiss":
-                visit.gallery.preview_configure(force=force, **changes)  # fail before any change
-                visit.gallery.dismiss([sighting.id for sighting in waiting])
-        visit.gallery.configure(force=force, **changes)
+            lost = vars(request.gallery.preview_configure(force=force, **changes))
+            counts = ", ".join(counted(n, _LOSSES[kind]) for kind, n in lost.items() if n)
+            return show_settings(request, losses=losses, counts=counts, agreement=agreement)
+        if changes.get("review_only") is False and (waiting := request.gallery.review()):
+            if not request.text("waiting"):
+                return show_settings(request, undecided=len(waiting), agreement=agreement)
+            if request.text("waiting") == "dismiss":
+                request.gallery.preview_configure(force=force, **changes)  # fail before any change
+                request.gallery.dismiss([sighting.id for sighting in waiting])
+        request.gallery.configure(force=force, **changes)
     except LooseThresholdError as error:
-        return show_settings(visit, risk=str(error).partition(";")[0], forced=str(new.threshold))
-    return visit.go_to(visit.url("/settings"), "Saved." if changes else "Nothing was changed.")
+        return show_settings(request, risk=error.problem, forced=str(new.threshold))
+    return request.go_to(request.url("/settings"), "Saved." if changes else "Nothing was changed.")
 
 
 def _fields() -> Iterator[Field]:
@@ -163,17 +189,16 @@ def _parsed(field: Field, text: str, settings: Settings) -> object:
             raise SettingsError(f"“{field.label}” must be one from the list, not {text!r}")
         return text
     try:
-        return float(text)
+        return int(text) if field.kind == "count" else float(text)
     except ValueError:
-        raise SettingsError(f"“{field.label}” must be a number, not {text!r}") from None
+        kind = "whole number" if field.kind == "count" else "number"
+        raise SettingsError(f"“{field.label}” must be a {kind}, not {text!r}") from None
 
 
 def _checked(old: Settings, changes: dict[str, object]) -> Settings:
     try:
         return old.changed(**changes)
     except SettingsError as error:
-        labels = {field.name: field.label for field in _fields()}
         if error.setting is None or error.fault is None:
             raise
-        fault = error.fault.replace("of type int", "a whole number")
-        raise SettingsError(f"“{labels[error.setting]}” {fault}") from None
+        raise SettingsError(f"“{LABELS[error.setting]}” {error.fault}") from None

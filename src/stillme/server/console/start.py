@@ -4,8 +4,8 @@ from starlette.responses import Response
 
 from stillme.server.console.doubts import enroll_sighting
 from stillme.server.console.people import to_person
+from stillme.server.console.request import PageRequest
 from stillme.server.console.routing import Routes
-from stillme.server.console.visit import PageRequest
 
 routes = Routes()
 
@@ -13,11 +13,11 @@ _LOOKED_AT, _SHOWN = 50, 4  # of the latest sightings
 
 
 @routes.page("/start")
-def start_page(visit: PageRequest) -> Response:
-    gallery = visit.gallery
+def start_page(request: PageRequest) -> Response:
+    gallery = request.gallery
     latest = gallery.sightings(limit=_LOOKED_AT)
     unnamed = [seen for seen in latest if not (seen.accepted or seen.confirmed_as)]
-    return visit.show(
+    return request.show(
         "start.html",
         sources=gallery.sources(),
         unnamed=unnamed[:_SHOWN],
@@ -28,16 +28,18 @@ def start_page(visit: PageRequest) -> Response:
 
 
 @routes.page("/sightings/{sighting}")
-def naming_page(visit: PageRequest) -> Response:
-    return visit.show("naming.html", sighting=visit.gallery.sighting(visit.number("sighting")))
+def naming_page(request: PageRequest) -> Response:
+    return request.show(
+        "naming.html", sighting=request.gallery.sighting(request.number("sighting"))
+    )
 
 
 @routes.action("/sightings/{sighting}", naming_page)
-def name_face(visit: PageRequest) -> Response:
-    gallery, first = visit.gallery, not visit.gallery.count_people()
-    enrolment = enroll_sighting(visit, visit.text("name"), visit.number("sighting"))
+def name_face(request: PageRequest) -> Response:
+    gallery, first = request.gallery, not request.gallery.count_people()
+    enrolment = enroll_sighting(request, request.text("name"), request.number("sighting"))
     name = enrolment.person
     notice = f"Enrolled {name}." if enrolment.created else f"Added the face to {name}."
     if first:
-        return visit.go_to(visit.url("/start"), notice)
-    return to_person(visit, gallery.person(name), notice)
+        return request.go_to(request.url("/start"), notice)
+    return to_person(request, gallery.person(name), notice)

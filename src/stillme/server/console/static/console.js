@@ -1,8 +1,6 @@
 // Every page works without this file, apart from the webcam and live updates.
 "use strict";
 
-const HALF_A_YEAR = 182 * 86_400_000;
-
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
   made.append(...children);
@@ -11,17 +9,7 @@ function element(tag, properties, ...children) {
 
 const parsed = async (response) => new DOMParser().parseFromString(await response.text(), "text/html");
 
-function showLocalTimes(root) {
-  const brief = { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" };
-  for (const time of root.querySelectorAll("time")) {
-    const moment = new Date(time.dateTime);
-    const recent = Math.abs(Date.now() - moment) < HALF_A_YEAR;
-    time.title = time.textContent;
-    time.textContent = moment.toLocaleString([], recent ? brief : { ...brief, year: "numeric" });
-  }
-}
-
-// A gallery may hold too many names to list, so they are looked up as they are typed.
+// A site may hold too many names to list, so they are looked up as they are typed.
 function suggestNames() {
   const list = document.getElementById("names");
   let timer;
@@ -44,7 +32,7 @@ function submitInPlace(form) {
   const complain = (text) =>
     outcome.replaceChildren(element("p", { className: "notice bad", role: "alert" }, text));
 
-  let loggedOut = false;
+  let loggedOut = false, leaving = false;
 
   async function renewToken() {
     const page = await parsed(await fetch(form.action));
@@ -55,7 +43,10 @@ function submitInPlace(form) {
     const headers = { "X-In-Place": "1" };
     if (loggedOut) await renewToken();
     const response = await fetch(action, { method: "POST", body: new FormData(form), headers });
-    if (response.status === 204) return location.assign(response.headers.get("Location"));
+    if (response.status === 204) {
+      leaving = true;
+      return location.assign(response.headers.get("Location"));
+    }
     const answer = (await parsed(response)).getElementById("outcome");
     loggedOut = response.redirected || response.status === 403;
     if (loggedOut) complain("The login that this form belongs to has ended. Log in in another tab, then send it again.");
@@ -67,7 +58,9 @@ function submitInPlace(form) {
     event.preventDefault();
     if (form.ariaBusy === "true") return;
     form.ariaBusy = "true";
+    leaving = false;
     await send(event.submitter?.getAttribute("formaction") ?? form.action).catch(() => complain("The server could not be reached, or refused so large an upload."));
+    if (leaving) return; // it stays busy, or a click on a slow link would send it again
     form.ariaBusy = "false";
     outcome.focus({ preventScroll: true });
     outcome.firstElementChild?.scrollIntoView({ block: "nearest" });
@@ -160,7 +153,6 @@ function keepLive(parts) {
     if (response.redirected) return location.reload(); // the login has ended
     if (!response.ok) return;
     const page = await parsed(response);
-    showLocalTimes(page);
     for (const part of parts) {
       const fresh = page.getElementById(part.id);
       if (!fresh || content(fresh) === content(part) || part.querySelector("details[open]")) continue;
@@ -195,10 +187,11 @@ function keepLive(parts) {
 }
 
 function offerCopy(button) {
-  button.hidden = !navigator.clipboard;
-  button.onclick = async () => {
-    await navigator.clipboard.writeText(document.getElementById(button.dataset.copy).textContent);
-    button.textContent = "Copied";
+  button.hidden = false;
+  button.onclick = () => {
+    getSelection().selectAllChildren(document.getElementById(button.dataset.copy));
+    // navigator.clipboard does not exist on plain HTTP, which a local network often uses.
+    if (document.execCommand("copy")) button.textContent = "Copied";
   };
 }
 
@@ -234,7 +227,8 @@ document.querySelectorAll("[data-copy]").forEach(offerCopy);
 document.querySelectorAll("[data-tick-all]").forEach(offerTickAll);
 submitOnce();
 logOutTogether();
-showLocalTimes(document);
+const zoneNote = document.querySelector("[data-utc-offset]");
+if (zoneNote) zoneNote.hidden = Number(zoneNote.dataset.utcOffset) === -new Date().getTimezoneOffset();
 suggestNames();
 document.querySelectorAll("form[data-in-place]").forEach(submitInPlace);
 for (const box of document.querySelectorAll("[data-photos]")) {

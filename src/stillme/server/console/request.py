@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cache
 from http import HTTPStatus
+from math import ceil
 from typing import Any, Generic, TypeVar
 from urllib.parse import parse_qsl, quote, unquote, urlencode
 
@@ -20,7 +21,7 @@ from stillme.gallery import Gallery
 from stillme.gallery.keyring import Keyring
 from stillme.records import Person
 from stillme.records.keys import Key
-from stillme.server.console.rendering import in_console_terms, render
+from stillme.server.console.rendering import render
 from stillme.server.failures import Failure, failure_of
 from stillme.server.service import Service, service_of
 from stillme.server.uploads import Form
@@ -39,13 +40,13 @@ _MOST_COUNTED = 100  # sightings that wait for review
 class Page(Generic[T]):
     items: Sequence[T]
     number: int
-    more: bool
-    size: int
+    last: int  # the number of the last page
+    total: int  # items on all pages
 
 
 @dataclass
 class PageRequest:
-    request: Request
+    http: Request
     secret: str = ""  # the cookie that this browser's forms are tied to
     key: Key | None = None  # of whoever is logged in
     form: Form = field(default_factory=Form)
@@ -55,7 +56,7 @@ class PageRequest:
 
     @property
     def service(self) -> Service:
-        return service_of(self.request)
+        return service_of(self.http)
 
     @property
     def gallery(self) -> Gallery:
@@ -72,7 +73,7 @@ class PageRequest:
 
     def text(self, name: str) -> str:
         """A value from the path, else the form, else the query."""
-        given = {**self.request.query_params, **self.form.fields, **self.request.path_params}
+        given = {**self.http.query_params, **self.form.fields, **self.http.path_params}
         return str(given.get(name, ""))
 
     def number(self, name: str, default: int | None = None) -> int:
@@ -113,23 +114,26 @@ class PageRequest:
     def person(self) -> Person:
         return self.gallery.person(self.number("person"))
 
-    def paged(self, fetch: Callable[..., Sequence[T]], size: int) -> Page[T]:
+    def paged(self, fetch: Callable[..., Sequence[T]], size: int, total: int) -> Page[T]:
         """The page that the query names. `fetch` takes `limit` and `offset`."""
-        number = max(self.number("page", 1), 1)
-        items = fetch(limit=size + 1, offset=(number - 1) * size)
-        return Page(items[:size], number, len(items) > size, size)
+        last = max(ceil(total / size), 1)
+        number = min(max(self.number("page", 1), 1), last)  # a ruling may empty the last page
+        return Page(fetch(limit=size, offset=(number - 1) * size), number, last, total)
+
+    def page_of(self, items: Sequence[T], size: int) -> Page[T]:
+        return self.paged(lambda limit, offset: items[offset:][:limit], size, len(items))
 
     def url(self, path: str, **query: object) -> str:
         given = urlencode({name: value for name, value in query.items() if value})
-        return f"{self.request.scope.get('root_path', '')}{PREFIX}{path}{given and '?'}{given}"
+        return f"{self.http.scope.get('root_path', '')}{PREFIX}{path}{given and '?'}{given}"
 
     def fail(self, error: Exception) -> None:
         """The next page shown carries this error, and its status."""
-        self.failure = failure_of(error)
+        self.failure = failure_of(error, advice=False)
 
     def show(self, template: str, **values: Any) -> Response:
         """A page, with the failure if there is one, and what was typed."""
-        failure, notice = self.failure, self.request.cookies.get(_NOTICE_COOKIE)
+        failure, notice = self.failure, self.http.cookies.get(_NOTICE_COOKIE)
         # The error page must not need the database, which may be what failed.
         counting = self.key is not None and template != "error.html"
         common = {
@@ -139,12 +143,14 @@ class PageRequest:
             "logged_in": self.key is not None,
             "waiting": len(self.gallery.review(limit=_MOST_COUNTED)) if counting else 0,
             "notice": notice and unquote(notice),
-            "error": failure and in_console_terms(failure.message),
+            "error": failure and failure.message,
             "once": secrets.token_hex(16),
             "waiver": self.waiver,
             "can_force": failure is not None and failure.code in _FORCEABLE,
-            "answers_form": self.request.method == "POST",
+            "answers_form": self.http.method == "POST",
             "zone": time.strftime("%Z"),
+            "utc_offset": time.localtime().tm_gmtoff // 60,
+            "not_found": failure is not None and failure.status == HTTPStatus.NOT_FOUND,
             "typed": self.form.fields,
         }
         response = HTMLResponse(render(template, common | values))
@@ -158,7 +164,7 @@ class PageRequest:
     def go_to(self, url: str, notice: str = "") -> Response:
         self.done = True
         response: Response = RedirectResponse(url, HTTPStatus.SEE_OTHER)
-        if notice and "x-in-place" in self.request.headers:
+        if notice and "x-in-place" in self.http.headers:
             # A script would follow the redirect unseen, and use up the notice.
             response = Response(status_code=HTTPStatus.NO_CONTENT, headers={"Location": url})
         if notice:
@@ -167,7 +173,7 @@ class PageRequest:
         return response
 
     def set_cookie(self, response: Response, name: str, value: str, seconds: int | None) -> None:
-        secure = self.request.scope["scheme"] == "https"
+        secure = self.http.scope["scheme"] == "https"
         response.set_cookie(
             name, value, seconds, path=self.url(""), secure=secure, httponly=True, samesite="strict"
         )
