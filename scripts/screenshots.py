@@ -81,7 +81,8 @@ def walk(page, server):
     for path in ("people", "review", "history", "events", "settings", "missing"):
         go(path)
         yield path
-    for path in ("cameras", "camera?source=lobby", "notifications", "day", "audit", "start"):
+    day = f"day?day={server.gallery.sightings(limit=1)[0].at.astimezone().date()}"
+    for path in ("cameras", "camera?source=lobby", "notifications", day, "audit", "start"):
         go(path)
         yield path.partition("?")[0]
     go(f"sightings/{server.gallery.sightings(limit=1)[0].id}")

@@ -53,7 +53,7 @@ def test_history_records_each_change_of_threshold_and_undo_takes_it_back(office)
     for update in gallery.history():
         now = gallery.status().sources["door"].value
         for note in update.notes:
-            assert note.startswith("door: the threshold moved from") and note.endswith(f"{now:.3f}")
+            assert note.startswith("door: the threshold for") and note.endswith(f"{now:.3f}")
         gallery.undo()
     assert update.notes
     assert f"from {gallery.status().sources['door'].value:.3f}" in update.notes[0]

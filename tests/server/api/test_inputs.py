@@ -28,7 +28,8 @@ def identified(client, content):
 
 
 def error(response):
-    return response.status_code, *response.json()["error"].values()
+    body = response.json()["error"]
+    return response.status_code, body["code"], body["message"]
 
 
 def faces_of(name):

@@ -52,6 +52,7 @@ class Source(Answer):
     stranger_minutes: float
     stored: bool = Field(description="False if it is known only from a key or from calls.")
     device_key: bool
+    verifies: bool = Field(description="Its last request claimed a name; `threshold` is for that.")
     threshold: shapes.Threshold
     last_seen: datetime | None
     last_sighting: int | None

@@ -70,6 +70,7 @@ def day_page(request: PageRequest) -> Response:
         day=day,
         day_before=day - _DAY,
         day_after=day + _DAY,
+        expired=(date.today() - day).days >= request.gallery.settings.event_days,
         came=sum(bool(each.visits) for each in everybody),
         rows=request.page_of(everybody, _PEOPLE),
         camera=request.text("source"),

@@ -45,6 +45,7 @@ def person_page(request: PageRequest) -> Response:
         person=person,
         enrolled=enrolled,
         learned=learned,
+        reserve=[face for face in gallery.reserve_faces(person.name) if face.learned],
         every_face=every_face,
         sightings=sightings[:_SIGHTINGS],
         taught=taught,

@@ -20,6 +20,7 @@ _LABELS = LABELS | {
     "sighting": "Visit",
     "sightings": "Visits",
     "template": "Face",
+    "sources": "Only these cameras",
     "url": "Address",
     "stranger_minutes": "Minutes to keep strangers’ pictures",
     "liveness": "Printed photos and screens",

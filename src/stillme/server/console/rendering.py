@@ -37,6 +37,8 @@ def _site_time(moment: datetime) -> str:
 def _fact(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if isinstance(value, dict):
+        value = [f"{name} {_fact(each)}" for name, each in value.items()]
     if isinstance(value, list):
         return ", ".join(map(_fact, value)) or "none"
     if isinstance(value, float):

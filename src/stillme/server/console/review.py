@@ -36,9 +36,9 @@ class Group:
 
     @property
     def shown(self) -> list[Sighting]:
-        """The best pictures first."""
-        best = sorted(self.sightings, key=lambda seen: (seen.has_crop, seen.quality), reverse=True)
-        return best[:_FACES_A_GROUP]
+        """The best pictures first; without pictures, the newest visits."""
+        pictured = sorted((s for s in self.sightings if s.has_crop), key=lambda s: -s.quality)
+        return (pictured or self.sightings)[:_FACES_A_GROUP]
 
 
 @routes.page("/review")

@@ -54,6 +54,8 @@ def test_events_are_chosen_counted_and_downloaded_and_each_day_is_summed_up(page
         ["=Zoë", "08:00", "17:00", "2", "Ben", "Not seen", "Cy", "Not seen"]
     )
     assert csv_rows(page)[:2] == [["'=Zoë", first, last, "2"], ["Ben", "", "", "0"]]
+    go(page, "day?day=2020-01-01")
+    expect_notice(page, "not kept for that long")
 
 
 def test_events_appear_as_they_happen_and_arrivals_repeat_no_row(page, gallery, crowd):
@@ -102,9 +104,11 @@ def test_the_overview_shows_each_cameras_named_and_missed_members(page, gallery,
     gallery.configure(threshold=None)
     gallery.set_source("gate", false_accept_rate=1e-6)
     used = gallery.identify(crowd.face("Ada"), source="gate", learn=False)[0].threshold
+    checked = gallery.verify("Ben", crowd.face("Ben"), at=at(10), source="door").threshold
     follow(page, "Overview")
+    expect(page.locator("li", has_text="Checking a name at door")).to_contain_text(f"{checked:.2f}")
     figures = page.locator("#days tbody td:not(:first-child)")
-    expect(figures).to_have_text([*"05050", *"20201"])
+    expect(figures).to_have_text([*"05050", *"30301"])
     follow(page, "gate")
     expect(figures).to_have_text([*"05050"])
     expect(page.locator("li", has_text="Naming at gate")).to_contain_text(f"{used:.2f}")
