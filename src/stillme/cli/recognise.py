@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from stillme.cli.matches import name_or_refusal, show_match_json
 from stillme.cli.opening import open_gallery
 from stillme.cli.options import (
     ClusterOption,
@@ -13,7 +14,7 @@ from stillme.cli.options import (
     PersonArgument,
     SourceOption,
 )
-from stillme.cli.output import ERROR, NOT_ACCEPTED, complain, show, show_json, show_table, tell
+from stillme.cli.output import ERROR, NOT_ACCEPTED, complain, show, show_table, tell
 from stillme.cli.progress import progress_bar
 from stillme.cli.values import (
     about_file,
@@ -68,7 +69,7 @@ def verify(
             false_accept_rate=false_accept_rate,
         )
     if as_json:
-        _show_as_json(photos[0], match)
+        show_match_json(match, file=photos[0])
     else:
         verdict = f"Accepted as {match.person}" if match else f"Not accepted: {match.reason}"
         figures = f"score {match.score:.3f}, threshold {match.threshold:.3f}"
@@ -115,10 +116,10 @@ def identify(
                 tell(f"{file}: no face was found")
             elif as_json:
                 for match in matches:
-                    _show_as_json(file, match)
+                    show_match_json(match, file=file)
             else:
                 rows += [
-                    (file, m.person or _unnamed(m), m.score, m.threshold, m.box, m.sighting)
+                    (file, name_or_refusal(m), m.score, m.threshold, m.box, m.sighting)
                     for m in matches
                 ]
     if rows:
@@ -144,12 +145,3 @@ def _answers(
             yield gallery.identify(faces, **asked)
         except InputError as error:
             yield error
-
-
-def _unnamed(match: "Match") -> str:
-    return "(unknown)" if match.refusal in ("no match", "nobody enrolled") else f"({match.refusal})"
-
-
-def _show_as_json(file: str, match: "Match") -> None:
-    candidates = [candidate._asdict() for candidate in match.candidates]
-    show_json({"file": file, "accepted": bool(match)}, match, candidates=candidates)

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from stillme.cli.matches import name_or_refusal, show_match_json
 from stillme.cli.opening import open_gallery
 from stillme.cli.options import GalleryOption, JsonOption
-from stillme.cli.output import cell, show, show_json, tell
+from stillme.cli.output import cell, show, tell
 from stillme.cli.values import moment
 from stillme.errors import InputError
 
@@ -99,15 +100,12 @@ def _certificates(given: list[str], names: list[str]) -> dict[str, str]:
 def _show(event: "TrackEvent", as_json: bool) -> None:
     match = event.match
     if as_json:
-        where = {"source": event.source, "at": event.at, "offset": event.offset}
-        candidates = [candidate._asdict() for candidate in match.candidates]
-        show_json(where, {"accepted": bool(match)}, match, candidates=candidates)
+        show_match_json(match, source=event.source, at=event.at, offset=event.offset)
     else:
         sighting = "" if match.sighting is None else f", sighting {match.sighting}"
-        verdict = match.refusal if match.refusal in ("not live", "liveness unknown") else "unknown"
         show(
             f"{cell(event.at)}  {event.source} +{event.offset:.1f} s  "
-            f"{match.person or f'({verdict})'} (score {match.score:.3f}{sighting})"
+            f"{name_or_refusal(match)} (score {match.score:.3f}{sighting})"
         )
 
 
