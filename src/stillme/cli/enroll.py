@@ -75,12 +75,14 @@ def enroll(
         )
     if cluster is not None:
         raise InputError("--cluster goes with --from")
-    samples, details = [*map(sample_at, with_folders_opened(photos or []))], pairs(detail or [])
+    files, details = with_folders_opened(photos or []), pairs(detail or [])
     opened = (open_gallery if sighting else open_if_there)(gallery, **settings)
     if opened is None:
         with stand_in(**settings) as trial:  # so that a failure leaves no gallery behind
-            samples = _tried(trial, name, samples, face=face, force=force, details=details)
+            samples = _tried(trial, name, files, face=face, force=force, details=details)
         opened = open_gallery(gallery, create=True, **settings)
+    else:
+        samples = [*map(sample_at, files)]
     with opened:
         merged = _with_present_details(opened, name, details)
         if sighting:
@@ -100,17 +102,16 @@ def enroll(
         show(f"Nothing to add: that is already enrolled for {done.person}.")
 
 
-def _tried(trial: "Gallery", name: str, samples: "list[Sample]", **options: Any) -> "list[Sample]":
-    """The samples with each photo replaced by its faces, so that it is read only once."""
+def _tried(trial: "Gallery", name: str, files: list[str], **options: Any) -> "list[Sample]":
+    """What the files hold, with a photo as its faces, so that it is read only once."""
     from stillme.gallery.samples import is_photo
 
+    samples = [trial.faces(each) if is_photo(each) else each for each in map(sample_at, files)]
     try:
-        read = [trial.faces(sample) if is_photo(sample) else sample for sample in samples]
-        trial.enroll(name, *read, **options)
-    except InputError:
-        trial.enroll(name, *samples, **options)  # for an error that names the file
-        raise
-    return read
+        trial.enroll(name, *samples, **options)
+    except InputError as error:
+        raise error.among(files) from None
+    return samples
 
 
 def _with_present_details(
