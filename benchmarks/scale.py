@@ -108,9 +108,9 @@ def same_decisions(gallery, population):
     for claim, face in zip(claims, faces, strict=True):
         (scores,), (named,) = gallery.scores([face]), gallery.identify(face, learn=False)
         verified = gallery.verify(claim, face, learn=False)
-        best = names[scores.argmax()] if scores.max() > named.threshold else None
+        best = names[scores.argmax()], scores.max() > named.threshold
         passes = scores[names.index(claim)] > verified.threshold
-        same += [named.person == best, bool(verified) == passes]
+        same += [(named.candidates[0].person, bool(named)) == best, bool(verified) == passes]
     return statistics.mean(map(float, same))
 
 

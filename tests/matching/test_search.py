@@ -52,9 +52,10 @@ def require_same_leaders(matcher, search, probes):
 
 
 @pytest.mark.parametrize("kind", ["new", "whitened", "reverted", "hard", "external"])
-def test_the_leaders_are_those_of_scoring_everybody(kind):
+def test_the_leaders_are_those_of_scoring_everybody(kind, monkeypatch):
+    monkeypatch.setattr("stillme.matching.search._SEGMENT_VALUES", 2**15)
     profiles, calibration, probes = site(kind)
-    require_same_leaders(AnchoredScorer().matcher(profiles, calibration), Search(), probes)
+    require_same_leaders(AnchoredScorer().matcher(profiles, calibration), Search(3), probes)
 
 
 @pytest.mark.parametrize("kind", ["new", "whitened", "external"])

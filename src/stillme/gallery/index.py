@@ -19,6 +19,7 @@ from stillme.matching.search import Search
 from stillme.records import Floats, Integers, SourceRules, Threshold
 from stillme.records.text import name_key
 from stillme.store import Transaction, faces, lineage, people, sources, states
+from stillme.vision.cpu import cores
 
 _REMEMBERED = 1000  # people
 _USUAL_RULES = {False: SourceRules("off"), True: SourceRules("check")}  # by whether it is a camera
@@ -187,7 +188,8 @@ def _catch_up(view: GalleryView, tx: Transaction) -> GalleryView | None:
         calibration = view.calibration
         search = view.search.after(table.rows(np.concatenate(changed)), len(names))
     else:
-        calibration, search = view.setup.calibration(states.load(tx, "calibration")), Search()
+        calibration = view.setup.calibration(states.load(tx, "calibration"))
+        search = Search(view.setup.threads or cores())
     rejected = faces.rejected(tx)
     barred = view.barred.copy()
     for person, _ in people.changed_since(tx, view.revision) if barred else ():

@@ -20,6 +20,7 @@ class Setup:
     reader: FaceReader
     policy: Policy
     scorer: Scorer
+    threads: int | None  # the most that one call may use
 
     @classmethod
     def of(cls, settings: Settings, own_policy: Policy | None, threads: int | None) -> "Setup":
@@ -42,7 +43,7 @@ class Setup:
         reader = _reader(
             settings.model, model.signature(settings.cropped), settings.cropped, threads
         )
-        return cls(settings, model, reader, policy, scorer)
+        return cls(settings, model, reader, policy, scorer, threads)
 
     @cached_property
     def table(self) -> ImpostorTable | None:

@@ -72,7 +72,7 @@ class ProfileTable:
             _fill(storage, slice(len(self.ids)), self.profiles)
             id_storage = np.empty(storage.shape[1], np.int64)
             id_storage[: len(self.ids)] = self.ids
-        _fill(storage, rows, profiles)
+        _fill(storage, slice(len(self.ids), count) if new.all() else rows, profiles)
         id_storage[len(self.ids) : count] = ids[new]
         return ProfileTable(id_storage[:count], storage, id_storage)
 

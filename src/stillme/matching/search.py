@@ -5,17 +5,19 @@ Only the people whose bound is high are then scored exactly.
 
 import threading
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from stillme.matching.parallel import shared_map
 from stillme.matching.space import Space
 from stillme.matching.vectors import lengths_of
 from stillme.records import Floats, Integers
 
 _CHUNK_VALUES = 2**18  # quantised with one step, while they are in the processor's cache
-_SEGMENT_VALUES = 2**24  # multiplied in one call
+_SEGMENT_VALUES = 2**21  # multiplied in one call, by one thread
 _MOST_CHANGED = 0.05  # the share of people who may change before everybody is quantised again
 _FIRST_TRY = 5  # vectors scored exactly for each person wanted, which is nearly always enough
 _ROUNDING = 1e-4  # covers float32's error in a score
@@ -61,18 +63,20 @@ def _distinct(profiles: Floats) -> Iterator[tuple[Integers, Floats]]:
             yield start + rows, chunk[layers + 1, rows]
 
 
-def _segments(space: Space, people: Integers, profiles: Floats) -> list[_Segment]:
+def _segments(space: Space, people: Integers, profiles: Floats, threads: int) -> list[_Segment]:
     stride = _SEGMENT_VALUES // profiles.shape[2]
-    parts = (slice(start, start + stride) for start in range(0, len(people), stride))
-    return [_Segment.of(space, people[part], profiles[:, part]) for part in parts]
+    parts = [slice(start, start + stride) for start in range(0, len(people), stride)]
+    return shared_map(lambda p: _Segment.of(space, people[p], profiles[:, p]), parts, threads)
 
 
 class Codes:
     """Everybody's quantised profiles, in one space."""
 
-    def __init__(self, space: Space, segments: list[_Segment]) -> None:
-        self._shared, self._segments = space.shared, segments
-        self.people = np.concatenate([segment.people for segment in segments])  # of each vector
+    def __init__(self, space: Space, segments: list[_Segment], threads: int) -> None:
+        people, self._packed, gains, stretches, steps = zip(*segments, strict=True)
+        self.people: Integers = np.concatenate(people)  # the owner of each vector
+        self._gain, self._smallest_step, self._threads = np.concatenate(gains), min(steps), threads
+        self._offset = space.shared * np.concatenate(stretches) if space.shared else None
 
     def bounds(self, queries: Floats) -> Floats:
         """Queries × vectors. No score is higher, unless both are negative."""
@@ -80,18 +84,16 @@ class Codes:
 
         steps = np.maximum(abs(queries).max(1, keepdims=True), 1e-6) / 127
         codes = _quantised(queries, steps)
+        products = shared_map(partial(dots_packed, codes), self._packed, self._threads)
+        bounds: Floats = np.concatenate([*map(np.asarray, products)], 1, dtype=np.float32)
         # A stored value is within half a step of its code, and no stored vector is longer than 1.
         their_error = abs(codes).sum(1, np.float32, keepdims=True) / 2
         own_error = lengths_of(queries / steps - codes)[:, None] + _ROUNDING / steps
-        bounds, start = np.empty((len(queries), len(self.people)), np.float32), 0
-        for people, packed, gain, stretch, smallest_step in self._segments:
-            part, start = bounds[:, start : start + len(people)], start + len(people)
-            part[:] = np.asarray(dots_packed(codes, packed))
-            part += their_error + own_error / smallest_step
-            part *= gain
-            part *= steps
-            if self._shared:
-                part += self._shared * stretch
+        bounds += their_error + own_error / self._smallest_step
+        bounds *= self._gain
+        bounds *= steps
+        if self._offset is not None:
+            bounds += self._offset
         return bounds
 
     def nearest(self, queries: Floats, count: int) -> Integers:
@@ -136,7 +138,8 @@ def _highest(scores: Floats, place: int) -> Floats:
 class Search:
     """Makes the codes when they are first needed. It serves one calibration."""
 
-    def __init__(self) -> None:
+    def __init__(self, threads: int = 1) -> None:
+        self._threads = threads
         self._base: dict[str, list[_Segment]] = {}  # by stage
         self._changed: Integers = np.empty(0, np.int64)  # people, since the base was made
         self._codes: dict[str, Codes] = {}
@@ -147,7 +150,7 @@ class Search:
 
         Their old codes stay beside the new ones, which can only raise their bounds.
         """
-        later, changed = Search(), np.union1d(self._changed, changed)
+        later, changed = Search(self._threads), np.union1d(self._changed, changed)
         if len(changed) <= _MOST_CHANGED * people and (base := self._base.copy()):
             later._base, later._changed = base, changed
         return later
@@ -155,9 +158,10 @@ class Search:
     def codes(self, space: Space, profiles: Floats) -> Codes:
         with self._lock:
             if (stage := space.stage) not in self._codes:
+                threads, changed = self._threads, self._changed
                 if stage not in self._base:
                     everybody = np.arange(profiles.shape[1])
-                    self._base[stage] = _segments(space, everybody, profiles)
-                recent = _segments(space, self._changed, profiles[:, self._changed])
-                self._codes[stage] = Codes(space, [*self._base[stage], *recent])
+                    self._base[stage] = _segments(space, everybody, profiles, threads)
+                recent = _segments(space, changed, profiles[:, changed], threads)
+                self._codes[stage] = Codes(space, self._base[stage] + recent, threads)
             return self._codes[stage]

@@ -1,0 +1,30 @@
+"""Sharing a few long calls that release the GIL between the caller and idle helper threads."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import TypeVar
+
+MOST_THREADS = 4  # more gain little, as a search is limited by memory bandwidth
+_helpers = ThreadPoolExecutor(MOST_THREADS - 1, "stillme-search")
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+
+def shared_map(
+    function: Callable[[_Item], _Result], items: Sequence[_Item], threads: int
+) -> list[_Result]:
+    """The caller works too, and never waits for a helper that has not started."""
+    remaining, helpers = iter(list(enumerate(items))), []
+
+    def work() -> dict[int, _Result]:
+        return {place: function(item) for place, item in remaining}
+
+    with suppress(RuntimeError):  # an executor takes no work once the main thread has ended
+        for _ in range(min(threads, MOST_THREADS, len(items)) - 1):
+            helpers.append(_helpers.submit(work))
+    results = work()
+    for helper in helpers:
+        if not helper.cancel():
+            results |= helper.result()
+    return [results[place] for place in range(len(items))]
