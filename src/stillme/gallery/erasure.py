@@ -1,4 +1,4 @@
-"""Erasing for good. None of this can be undone."""
+"""Erasing people, faces and sightings. None of this can be undone."""
 
 from collections import Counter
 from collections.abc import Sequence

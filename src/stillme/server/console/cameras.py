@@ -64,10 +64,6 @@ def save(request: PageRequest) -> Response:
         changes["stranger_minutes"] = request.decimal("stranger_minutes", "the minutes")
     if "one_in" in edited:
         changes["false_accept_rate"] = request.rate("one_in") if request.text("one_in") else None
-        if (changes["false_accept_rate"] or 0) > (
-            usual := request.gallery.settings.false_accept_rate
-        ):
-            raise InputError(f"a camera cannot be less strict than Settings’ 1 in {1 / usual:,.0f}")
     if edited & _EDGES.keys():
         edges = [request.decimal(edge, f"the {edge} edge") for edge in _EDGES]
         changes["region"] = None if edges == [*_EDGES.values()] else [e / 100 for e in edges]

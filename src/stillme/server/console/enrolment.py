@@ -42,14 +42,14 @@ def faces_of(request: PageRequest, photo: File, limit: int | None = None) -> lis
 
 @routes.page("/enrol")
 def enrol_page(request: PageRequest) -> Response:
-    person = request.person() if request.text("person") else None
+    person = request.person_if_given()
     return request.show("enrol.html", person=person, name=request.text("name"))
 
 
 @routes.action("/enrol", enrol_page, photos=True)
 def enrol(request: PageRequest) -> Response:
     """Photos for a `person` go to them by id, whatever they have been renamed to."""
-    person = request.person() if request.text("person") else None
+    person = request.person_if_given()
     name = person.name if person else clean_name(request.text("name"))
     uploads = [
         Upload(photo.filename, f"face-{number}", faces_of(request, photo))

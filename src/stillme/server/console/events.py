@@ -88,7 +88,7 @@ def day_csv(request: PageRequest) -> Response:
 def _person(request: PageRequest) -> Person | None:
     if name := request.text("name").strip():
         return request.gallery.person(name)
-    return request.person() if request.text("person") else None
+    return request.person_if_given()
 
 
 def _wanted(request: PageRequest, person: Person | None) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from stillme.gallery import Gallery
 from stillme.records import Change, Update
 from stillme.server.console.request import PageRequest
 from stillme.server.console.routing import Routes
-from stillme.server.console.settings import LABELS
+from stillme.server.console.setting_fields import LABELS
 
 routes = Routes()
 
@@ -30,7 +30,7 @@ _LABELS = LABELS | {
 
 @routes.page("/history")
 def history_page(request: PageRequest) -> Response:
-    person = request.person() if request.text("person") else None
+    person = request.person_if_given()
     gallery, name = request.gallery, person.name if person else None
     return request.show(
         "history.html",
@@ -54,7 +54,7 @@ def undo(request: PageRequest) -> Response:
 
 @routes.page("/audit")
 def audit_page(request: PageRequest) -> Response:
-    person = request.person() if request.text("person") else None
+    person = request.person_if_given()
     name, before = person.name if person else None, request.number("before", 0) or None
     found = request.gallery.audit(name=name, before=before, limit=_ENTRIES + 1)
     more = len(found) > _ENTRIES

@@ -114,6 +114,9 @@ class PageRequest:
     def person(self) -> Person:
         return self.gallery.person(self.number("person"))
 
+    def person_if_given(self) -> Person | None:
+        return self.person() if self.text("person") else None
+
     def paged(self, fetch: Callable[..., Sequence[T]], size: int, total: int) -> Page[T]:
         """The page that the query names. `fetch` takes `limit` and `offset`."""
         last = max(ceil(total / size), 1)
