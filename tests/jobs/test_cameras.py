@@ -114,11 +114,13 @@ def test_a_camera_goes_on_while_the_database_is_away(home, monkeypatch):
         assert wait_until(lambda: seen(home), "an event") == [("door", "Ada")]
 
 
-def test_a_missing_liveness_model_is_the_cameras_error_until_it_is_there(home, tmp_path):
+def test_a_missing_liveness_model_is_the_cameras_error_until_it_is_there(home, tmp_path, caplog):
     model = (tmp_path / "liveness.onnx").rename(tmp_path / "aside.onnx")
     with Camera(clip(1.5, walking(ADA))) as door, running(home):
         home.set_source("door", url=url(door))
-        assert "--liveness off" in error_of(home, "door")
+        error = error_of(home, "door")
+        assert "turn the check off" in error and "`" not in error
+        assert "--liveness off" in caplog.text
         model.rename(tmp_path / "liveness.onnx")
         assert wait_until(lambda: seen(home), "an event") == [("door", "Ada")]
 

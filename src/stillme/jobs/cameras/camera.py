@@ -42,7 +42,7 @@ class Camera:
                 self._watch()
             except Exception as error:
                 if isinstance(error, StillmeError):
-                    self._fail(error.problem)
+                    self._fail(error.problem, error.advice)
                 else:
                     self._fail(f"unexpected {type(error).__name__}")
                     log.exception("%s failed", self.source.name)
@@ -74,7 +74,8 @@ class Camera:
         error = None if state.connected else state.last_error or self.state.error
         self.state = CameraState(state.connected, state.last_frame or self.state.last_frame, error)
 
-    def _fail(self, cause: str) -> None:
+    def _fail(self, cause: str, advice: str = "") -> None:
+        """The advice, which names commands, is only logged: the console shows the state."""
         if cause != self.state.error:
-            log.warning("%s: %s", self.source.name, cause)
+            log.warning("%s: %s", self.source.name, f"{cause}; {advice}" if advice else cause)
         self.state = CameraState(False, self.state.last_frame, cause)
