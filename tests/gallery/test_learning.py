@@ -198,3 +198,15 @@ def test_a_visitor_whom_the_door_always_refuses_is_not_learned():
     assert gallery.pending == 12
     assert not gallery.update().learned
     assert accepted(gallery, "Ada", candidates[scores < 1]) == 0
+
+
+def test_a_new_gallery_of_many_takes_less_from_good_photos(models):
+    reader = Gallery(":memory:")
+    faces = [[reader.faces(portrait(p, shot, 224))[0] for shot in (1, 2)] for p in range(1, 41)]
+    kept = {}
+    for size in (1, 12):
+        gallery = Gallery(":memory:")
+        gallery.enroll_many([(str(n), pair[0]) for n, pair in enumerate(faces[:size])], force=True)
+        kept[size] = gallery.verify("0", faces[0][1], learn=False).score
+    assert kept[12] > 1.1 * kept[1]
+    assert not any(gallery.identify(face)[0] for pair in faces[12:] for face in pair)

@@ -101,7 +101,9 @@ class GalleryView:
             _, theirs = faces.holdings(tx, [person])
             matcher = None
             if self.calibration.through or not theirs.enrolled.all():
-                blank = Calibration(self.levels.table, self.calibration.fixed)
+                blank = Calibration(
+                    self.levels.table, self.calibration.fixed, enrolled=len(self.names)
+                )
                 profile = self.setup.scorer.summarise(theirs.enrolled_only())
                 matcher = self.setup.scorer.matcher(profile, blank)
             if len(self._unlearned) > _REMEMBERED:

@@ -194,7 +194,10 @@ class AnchoredMatcher:
         """A column: what a rival with a perfect score of 1 would take from each probe's scores."""
         by_chance = _by_chance(self._space(source).spread(source), self._people)
         most = self._scorer.rivalry * max(1 - by_chance, 0)
-        return np.float32(most) * cautions(self.calibration, *legibility)
+        return np.float32(most) * self._cautions(legibility)
+
+    def _cautions(self, legibility: Legibility) -> Floats:
+        return cautions(self.calibration, *legibility, self.calibration.enrolled or self._people)
 
     def _scores_of(self, seen: Probes, source: str, people: Integers | None) -> Floats:
         """A few people's references are made afresh. For many, everybody's are made and kept."""
@@ -229,7 +232,7 @@ class AnchoredMatcher:
         spread = self._space(source).spread(source)
         discount_rivals(scores, spread, self._scorer.rivalry, self._people)
         if legibility is not None:
-            scores *= cautions(self.calibration, *legibility)
+            scores *= self._cautions(legibility)
         return scores
 
     def _bounded(self, pooled: Floats, core: Floats, spread: Spread) -> Floats:

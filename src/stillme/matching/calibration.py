@@ -50,6 +50,7 @@ class Calibration:
     visits: float = 0.0  # behind the whitening
     shared_left: float = 1.0  # the share of the mean face's energy that the whitening keeps
     through: int = 0  # the last sighting that was measured
+    enrolled: int = 0  # people, given only to a matcher that is made for some of them
 
     @property
     def knows_members(self) -> bool:

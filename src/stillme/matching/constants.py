@@ -18,6 +18,9 @@ PRIOR_PAIRS = 12
 # Good photos of strangers can be alike in ways that the model misses (ORL's pass 0.6% of the
 # time), and genuine scores are high. Until members have been seen, such scores lose this share.
 CLEAR_FACE_CAUTION = 0.23
+# People beyond whom that share falls in inverse proportion. At 4, seven of ORL's people accept
+# 0.15% of false claims.
+FULL_CAUTION_PEOPLE = 5
 # The quality over which a photo turns from poor to good.
 CLEAR_QUALITY = (0.7, 0.9)
 # A vector's length, as a share of a good photo's, under which its scores fall fast. A cheap camera

@@ -120,7 +120,7 @@ class Space:
         return Probes(whitened, self.whitening.apply(whitened) * scale[:, None], self._kept(faces))
 
     def seen(self, sightings: Sightings) -> Probes:
-        """As a decision would score them now."""
+        """As a decision would score them now, but with the full caution of a small gallery."""
         probes = self.probes(sightings.probes)
         caution = cautions(self.calibration, sightings.quality, sightings.lengths)
         return probes._replace(queries=probes.queries * caution)
