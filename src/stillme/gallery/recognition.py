@@ -38,15 +38,15 @@ class Recognising:
     ) -> list[Face]:
         """The faces in a photo, or in the source's region of it, largest first.
 
-        Each is a sample in its own right.
+        Each is a sample in its own right. A `Visit` gives the largest face of each frame.
         """
         if source is None:
-            return faces_in(sample, setup_for_photos(self._db, self._cache).reader, limit)
+            return _faces(sample, setup_for_photos(self._db, self._cache).reader, limit)
         with self._db.read() as tx:
             view = self._cache.view(tx)
         view.setup.require_signature(view.signature)
         region = view.rules(view.source_name(source), False).region
-        return faces_in(sample, view.setup.reader, limit, region)
+        return _faces(sample, view.setup.reader, limit, region)
 
     def preload(self) -> None:
         """Load the templates now, so that the first decision does not wait for them."""

@@ -65,6 +65,12 @@ class Sources:
             view = self._cache.view(tx)
         return view.rules(view.source_name(name), from_camera)
 
+    def source_rate(self, name: str) -> float:
+        """The stricter of its false accept rate and the gallery's."""
+        with self._db.read() as tx:
+            view = self._cache.view(tx)
+        return view.rate(view.source_name(name))
+
     def source_url(self, name: str) -> str | None:
         """With its password: to connect with, and never to show."""
         with self._db.read() as tx:

@@ -8,8 +8,8 @@ from typing import Any
 
 from cryptography.fernet import Fernet, InvalidToken
 
-from stillme.errors import ConflictError, InputError, NotFoundError, UnknownPersonError
-from stillme.gallery import Gallery, Sample
+from stillme.errors import ConflictError, NotFoundError, UnknownPersonError
+from stillme.gallery import Sample
 from stillme.records import Face, Match, Visit
 from stillme.records.keys import Key
 from stillme.server.api.shapes import DeviceMatch
@@ -39,16 +39,13 @@ def decide(
         raise bad_key()
     require_turn(current)  # again, as the requests queued before this one may have failed
     gallery, share = service.gallery, current.share_of_rate
-    if isinstance(sent, Visit):
-        faces = _largest_faces(gallery, sent, key.name)
-    else:
-        faces = gallery.faces(sent, limit=MAX_FACES if name is None else 1, source=key.name)
+    faces = gallery.faces(sent, limit=MAX_FACES if name is None else 1, source=key.name)
     if not faces:  # and no event, as such pictures cost nothing and could fill the feed
         return [] if name is None else [Match(None, -1, inf, reason="no face was found")]
     sample = Visit(faces) if isinstance(sent, Visit) else faces
     options: dict[str, Any] = {"source": key.name, "from_camera": True, "request_id": request_id}
     if share < 1:
-        options["false_accept_rate"] = share * _usual_rate(gallery, key.name)
+        options["false_accept_rate"] = share * gallery.source_rate(key.name)
     if name is None:
         matches = gallery.identify(sample, **options)
     else:
@@ -70,11 +67,6 @@ def decide(
     ]
 
 
-def _usual_rate(gallery: Gallery, source: str) -> float:
-    own = gallery.source_rules(source).false_accept_rate
-    return min(gallery.settings.false_accept_rate, own or 1.0)
-
-
 def _cost(
     service: Service, key: Key, name: str | None, share: float, decided: list[tuple[Match, Face]]
 ) -> float:
@@ -85,16 +77,6 @@ def _cost(
         attempt = Attempt(key.digest, name, face.vector)
         cost += -visits.accepted(attempt, table) if match else visits.refused(attempt, share, table)
     return cost
-
-
-def _largest_faces(gallery: Gallery, visit: Visit, source: str) -> list[Face]:
-    faces: list[Face] = []
-    for number, photo in enumerate(visit.frames, 1):
-        try:
-            faces += gallery.faces(photo, limit=1, source=source)
-        except InputError as error:
-            raise error.about(number, f"sample {number}") from None
-    return faces
 
 
 def _is_first_try(service: Service, request_id: str | None) -> bool:
