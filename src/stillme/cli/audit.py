@@ -47,4 +47,5 @@ def audit(
 
 
 def _in_words(facts: dict[str, Any]) -> str | None:
-    return " ".join(f"{k}={json.dumps(v, ensure_ascii=False)}" for k, v in facts.items()) or None
+    texts = {k: json.dumps(v, ensure_ascii=False).removesuffix(".0") for k, v in facts.items()}
+    return " ".join(f"{name}={text}" for name, text in texts.items()) or None

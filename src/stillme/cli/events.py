@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import fields
 from datetime import datetime
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -33,6 +34,7 @@ _COLUMNS = (
     "sighting",
     "refusal",
 )
+_UNSCORED = ("no face", "nobody enrolled")  # refusals whose score is a placeholder
 _Csv = Annotated[bool, typer.Option("--csv", help="Print CSV for a spreadsheet.")]
 _Source = Annotated[str | None, typer.Option(metavar="NAME", help="Only from there.")]
 
@@ -74,11 +76,11 @@ def events(
             for event in found:
                 show_json(event)
         elif after is not None:
-            show_records(list(found), _COLUMNS, False, if_none=f"No event follows {after}.")
+            _show_events(list(found), if_none=f"No event follows {after}.")
         else:
             most = _LATEST if limit is None else limit
             latest = opened.events(limit=most, newest_first=True, **only)
-            show_records(latest[::-1], _COLUMNS, False, if_none="There are no events.")
+            _show_events(latest[::-1], if_none="There are no events.")
             if limit is None and len(latest) == _LATEST:
                 total = opened.count_events(**only)
                 tell(f"These are the latest {_LATEST} of {total:,}; --after 0 lists them all.")
@@ -104,6 +106,14 @@ def attendance(
     else:
         columns = ("person", "visits", "first", "last")
         show_records(found, columns, as_json, if_none="Nobody is enrolled.")
+
+
+def _show_events(found: list["Event"], *, if_none: str) -> None:
+    rows = [
+        SimpleNamespace(**vars(event) | {"score": None}) if event.refusal in _UNSCORED else event
+        for event in found
+    ]
+    show_records(rows, _COLUMNS, False, if_none=if_none)
 
 
 def _require_one_format(as_csv: bool, as_json: bool) -> None:

@@ -33,12 +33,13 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
 
 
 def _occasional_lines(label: str) -> Callable[[int, int], None]:
-    due = time.monotonic() + _LINE_EVERY
+    """Quick work prints nothing. Work that has printed a line also prints its last."""
+    due, unfinished = time.monotonic() + _LINE_EVERY, False
 
     def report(done: int, total: int) -> None:
-        nonlocal due
-        if time.monotonic() >= due:
-            due = time.monotonic() + _LINE_EVERY
+        nonlocal due, unfinished
+        if time.monotonic() >= due or (unfinished and done == total):
+            due, unfinished = time.monotonic() + _LINE_EVERY, done < total
             tell(f"{label}: {done:,} of {total:,}")
 
     return report
