@@ -41,6 +41,11 @@ def test_an_unusable_sample_does_not_shift_the_others(tmp_path):
     assert own_splits(load(file), 6, Options())[0].enrolled.tolist() == [0, 5]
 
 
+def test_runs_follow_the_columns_numbers(tmp_path):
+    faces = load(three_people(tmp_path, split10=SPLIT[::-1], split2=SPLIT))
+    assert own_splits(faces, 6, Options())[0].enrolled.tolist() == [0, 5]
+
+
 def test_each_column_is_a_run_and_unused_splits_are_mentioned(tmp_path):
     dataset = three_people(tmp_path, split1=SPLIT, split_2=SPLIT[::-1])
     (experiment,) = evaluate(dataset, policies="fifo", protocols="own").experiments

@@ -8,7 +8,7 @@ from stillme.evaluation.options import MAX_BATCHES, Options
 from stillme.evaluation.protocols import Split, TooFewPhotosError, claims, owners
 from stillme.matching.protocol import NOBODY
 from stillme.records import Integers
-from stillme.vision.datasets.dataset import Dataset, without_zero_decimals
+from stillme.vision.datasets.dataset import Dataset, plain_heading, without_zero_decimals
 
 # A sample's part in a run. Batches to learn from are numbered from 1.
 ENROL, TEST, UNUSED = 0, -1, -2
@@ -16,7 +16,7 @@ _WORDS = {"enrol": ENROL, "enroll": ENROL, "test": TEST, "": UNUSED}
 
 
 def read_parts(dataset: Dataset) -> dict[str, Integers]:
-    """For each split column, every sample's part."""
+    """For each split column, in order of number, every sample's part."""
 
     def part(heading: str, row: int, cell: str) -> int:
         word = without_zero_decimals(cell.strip().casefold())
@@ -33,9 +33,10 @@ def read_parts(dataset: Dataset) -> dict[str, Integers]:
         raise InputError(
             "the own protocol needs a list with a `split` column, or an .npz with a `split` array"
         )
+    headings = sorted(dataset.splits, key=lambda heading: plain_heading(heading).zfill(20))
     return {
-        heading: np.array([part(heading, *each) for each in enumerate(cells)])
-        for heading, cells in dataset.splits.items()
+        heading: np.array([part(heading, *each) for each in enumerate(dataset.splits[heading])])
+        for heading in headings
     }
 
 

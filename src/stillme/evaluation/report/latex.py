@@ -1,7 +1,11 @@
 """A table as a LaTeX `tabular`, with the rules of the booktabs package."""
 
+from collections.abc import Iterable
+from textwrap import wrap
+
 from stillme.evaluation.report.tables import Table
 
+_HEADING_WIDTH = 11  # characters a line, so that a table fits the page
 _ESCAPES = str.maketrans(
     {sign: "\\" + sign for sign in "&%$#_{}"}
     | {sign: f"{{{sign}}}" for sign in "[*"}  # after \\ they would start its arguments
@@ -28,9 +32,9 @@ def tabular(table: Table, title: str) -> str:
         r"% Needs \usepackage{booktabs}.",
         rf"\begin{{tabular}}{{{columns}}}",
         r"\toprule",
-        _row(table.header),
+        _row(map(_heading, table.header)),
         r"\midrule",
-        *map(_row, table.rows),
+        *(_row(map(escape, row)) for row in table.rows),
         r"\bottomrule",
         r"\end{tabular}",
     ]
@@ -41,5 +45,10 @@ def escape(text: str) -> str:
     return "".join(sign if sign.isprintable() else " " for sign in text).translate(_ESCAPES)
 
 
-def _row(cells: list[str]) -> str:
-    return " & ".join(map(escape, cells)) + r" \\"
+def _heading(text: str) -> str:
+    lines = [*map(escape, wrap(text, _HEADING_WIDTH, break_long_words=False))]
+    return lines[0] if len(lines) == 1 else r"\shortstack{" + r"\\".join(lines) + "}"
+
+
+def _row(cells: Iterable[str]) -> str:
+    return " & ".join(cells) + r" \\"

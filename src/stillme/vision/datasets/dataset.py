@@ -51,10 +51,8 @@ def without_zero_decimals(cell: str) -> str:
     return re.sub(r"^(\d+)[.,]00?$", r"\1", cell)
 
 
-def group_labels(cells: list[str]) -> list[str] | None:
-    """None for an empty column."""
-    labels = one_spelling(without_zero_decimals(cell.strip()) for cell in cells)
-    return labels if any(labels) else None
+def group_labels(cells: list[str]) -> list[str]:
+    return one_spelling(without_zero_decimals(cell.strip()) for cell in cells)
 
 
 def one_spelling(names: Iterable[str]) -> list[str]:
