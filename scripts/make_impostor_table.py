@@ -11,34 +11,27 @@ import json
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
+from stillme.evaluation.faces import Loader
 from stillme.matching.vectors import unit
-from stillme.vision import PHOTO_SUFFIXES, FaceReader, find_model
+from stillme.records import Face
+from stillme.vision import FaceReader, find_model
 from stillme.vision.crops import Cutout
+from stillme.vision.datasets import read_dataset
 from stillme.vision.weights import DATA
 
 MISFILED = 0.3  # cosine to the mean of the folder's other photos
 SAME_PERSON = 0.7  # cosine between two folders' photos
 LEAST_PAIRS = 30  # beyond a quantile, for it to be listed
-# Nobody says how tightly a photo was cropped, so that table is the strictest over these boxes.
+# The tightness of a crop is unknown, so that table is the strictest over these boxes.
 TIGHTNESS = (0.85, 1.0, 1.3)
 RATES = [0.5, 0.4, 0.3, 0.2, 0.15] + [
     float(f"{step}e-{power}") for power in range(2, 9) for step in (10, 7, 5, 3, 2, 1.5)
 ]
 
 
-def central_faces(reader, paths):
-    """The face nearest each photo's centre, which is the one that LFW labels; or None."""
-    faces = []
-    for path, found in zip(paths, reader.read_many(paths), strict=True):
-        if not found or isinstance(found, Exception):
-            faces.append(None)
-            continue
-        with Image.open(path) as image:
-            centre = np.array(image.size) / 2
-        faces.append(min(found, key=lambda face: np.hypot(*(face.landmarks[2] - centre))))
-    return faces
+def vectors_of(faces):
+    return unit(np.stack([face.vector for face in faces]))
 
 
 def cropped_faces(reader, faces, share):
@@ -77,26 +70,29 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("photos", type=Path)
     parser.add_argument("models", nargs="+", help="names or TOML files")
     parser.add_argument("--out", type=Path, default=DATA / "tables", help="gets MODEL.json")
+    parser.add_argument("--cache", type=Path, help="keeps the faces, as for `stillme evaluate`")
+    parser.add_argument("--no-cropped", action="store_true", help="skip the table for tight crops")
     arguments = parser.parse_args(argv)
-    paths = sorted(p for p in arguments.photos.glob("*/*") if p.suffix.lower() in PHOTO_SUFFIXES)
-    faces = central_faces(FaceReader(find_model("sface"), threads=1), paths)
-    paths = [path for path, face in zip(paths, faces, strict=True) if face]
-    faces = [face for face in faces if face]
-    people = np.unique([path.parent.name for path in paths], return_inverse=True)[1]
-    pairs = impostor_pairs(unit(np.stack([face.vector for face in faces])), people)
+    loader = Loader(arguments.photos, read_dataset(arguments.photos), cache=arguments.cache)
+    found = loader.faces(find_model("sface"))
+    rows = [row for row, face in enumerate(found) if isinstance(face, Face)]
+    faces = [found[row] for row in rows]
+    people = np.unique([loader.dataset.names[row] for row in rows], return_inverse=True)[1]
+    pairs = impostor_pairs(vectors_of(faces), people)
     for name in arguments.models:
-        spec, rows = find_model(name), []
-        for cropped in (False, True):
-            reader = FaceReader(spec, cropped=cropped, threads=1)
+        spec, lines = find_model(name), []
+        for cropped in (False,) if arguments.no_cropped else (False, True):
             if cropped:
+                reader = FaceReader(spec, cropped=True, threads=1)
                 readings = (cropped_faces(reader, faces, share) for share in TIGHTNESS)
             else:
-                readings = [faces if name == "sface" else central_faces(reader, paths)]
-            tables = [table(unit(np.stack([f.vector for f in read])), pairs) for read in readings]
-            row = max(tables, key=lambda each: sum(each["scores"]))
-            rows.append(f' "{spec.signature(cropped)}": {json.dumps(row)}')
-            print(name, "cropped" if cropped else "detected", row["pairs"], "pairs", flush=True)
-        (arguments.out / f"{Path(name).stem}.json").write_text("{\n" + ",\n".join(rows) + "\n}\n")
+                own = found if name == "sface" else loader.faces(spec)
+                readings = [[own[row] for row in rows]]
+            tables = [table(vectors_of(read), pairs) for read in readings]
+            strictest = max(tables, key=lambda each: sum(each["scores"]))
+            lines.append(f' "{spec.signature(cropped)}": {json.dumps(strictest)}')
+            print(name, "cropped" if cropped else "detected", pairs.sum(), "pairs", flush=True)
+        (arguments.out / f"{Path(name).stem}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
 if __name__ == "__main__":

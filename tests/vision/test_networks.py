@@ -171,3 +171,5 @@ def test_facenet_on_real_weights_from_another_models_crops(reader, orl):
     assert first.shape == (10, 512)
     assert list((second @ first.T).argmax(axis=1)) == list(range(10))
     assert facenet.spec.table is not None
+    assert facenet.spec.signature(False) == "704afe26766ce621/b62ad9d1/detected"  # as stored
+    assert find_model("facenet-2018").table.score_at(1e-3) != facenet.spec.table.score_at(1e-3)

@@ -54,7 +54,7 @@ def _from_file(path: Path) -> ModelSpec:
         if "base" in row and row["base"] not in _rows():
             raise ValueError(f"base must be one of {', '.join(_rows())}, not {row['base']!r}")
         base = _rows().get(row.get("base", ""), {})
-        if "file" in row:  # other weights: what the base says of its own does not carry over
+        if "file" in row:  # other weights: keep only the base's preprocessing
             base = {key: base[key] for key in base.keys() & _RECIPE_KEYS.keys()}
             if "repository" not in row:
                 row["file"] = str(path.parent / Path(row["file"]).expanduser())

@@ -45,7 +45,7 @@ class ModelSpec:
         """Equal for two models exactly when their vectors can be compared."""
         if self.weights is None:
             return self.name
-        # Defaults are left out, so that a new setting does not disown existing galleries.
+        # Defaults are left out, so that adding a setting does not change stored signatures.
         settings = {
             setting.name: value
             for setting in fields(Recipe)
