@@ -175,7 +175,8 @@ def changes(
         place = name or "the unnamed source"
         before, after = (matcher.threshold(rate, name).value for matcher in matchers)
         if f"{before:.3f}" != f"{after:.3f}" and not new.fixed:
-            yield f"{place}: the threshold for claims moved from {before:.3f} to {after:.3f}"
+            moved = f"moved from {before:.3f} to {after:.3f}"
+            yield f"{place}: the threshold for checking a name {moved}"
         if evidence.reverted != (name in old.sources and old.sources[name].reverted):
             yield f"{place}: " + (
                 "learning did harm, so people are matched much as they were enrolled"

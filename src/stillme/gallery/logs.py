@@ -48,7 +48,10 @@ class Logs:
     def attendance(
         self, day: date, zone: tzinfo | None = None, *, source: str | None = None
     ) -> list[Attendance]:
-        """Everybody's accepted visits on a day of that time zone, or else the machine's."""
+        """Everybody's accepted visits on a day of that time zone, or else the machine's.
+
+        Rejected visits are left out.
+        """
         if not isinstance(day, date) or not 1970 < day.year < 9999:
             raise InputError(f"expected a date between the years 1971 and 9998, not {day!r}")
         since, until = (

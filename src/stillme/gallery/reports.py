@@ -82,6 +82,14 @@ class Reporting:
             person = None if name is None else people.require(tx, name)[0]
             return sightings.describe(tx, person=person, limit=limit, offset=offset)
 
+    def missed_sightings(self, name: str) -> list[Sighting]:
+        """Those that seem to show the person, though `identify` named nobody; newest first."""
+        with self._db.read() as tx:
+            person, buffer = people.require(tx, name)[0], sightings.buffer(tx)
+            buffer = buffer.take(buffer.subjects == NOBODY)
+            theirs = buffer.ids[_visitors(self._cache.view(tx), buffer) == person]
+            return sightings.describe(tx, ids=theirs[-_EXAMINED:].tolist())
+
     def review(self, *, limit: int | None = None, offset: int = 0) -> list[Sighting]:
         """Sightings held for `confirm` or `reject`, the most useful first."""
         checked_counts(limit, offset)

@@ -160,7 +160,6 @@ def _describe(tx: Transaction, view: GalleryView, only: str | None = None) -> It
     for key, name in sorted(_known_names(tx, seen).items()):
         if only in (None, key):
             row, last = rows.get(key), newest.get(key)
-            verifies = last is not None and last.claimed_id is not None
             yield Source(
                 name=name,
                 id=row and row.id,
@@ -170,8 +169,8 @@ def _describe(tx: Transaction, view: GalleryView, only: str | None = None) -> It
                 stored=row is not None,
                 device_key=key in devices,
                 version=row.version if row else 0,
-                verifies=verifies,
-                threshold=view.threshold(name, identify=not verifies),
+                threshold=view.threshold(name, identify=True),
+                verify_threshold=view.threshold(name, identify=False),
                 last_seen=last and moment(last.seen_at),
                 last_sighting=last and last.id,
                 watcher=row and leases.holder(tx, row),

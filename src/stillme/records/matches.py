@@ -77,3 +77,4 @@ class Event:
     announced: bool = True  # false if no receiver may hear of that person
     stored_at: datetime | None = None
     has_picture: bool = False  # its sighting still has a crop
+    rejected: bool = False  # an operator has since said that it was not that person

@@ -99,3 +99,4 @@ class Attendance:
     visits: int
     first: datetime | None
     last: datetime | None
+    created_at: datetime  # of the person, who may have been added after that day

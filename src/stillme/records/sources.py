@@ -78,8 +78,8 @@ class Source:
     stored: bool  # false for one that is known only from a device key or from calls
     device_key: bool
     version: int  # differs after every change
-    verifies: bool  # its last sighting claimed a name
-    threshold: Threshold  # in force for `verify` if it verifies, and otherwise for `identify`
+    threshold: Threshold  # in force for `identify`
+    verify_threshold: Threshold
     last_seen: datetime | None
     last_sighting: int | None
     watcher: str | None

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, bindparam, exists, func, insert, select, u
 
 from stillme.records import Attendance, Box, Event, Match
 from stillme.store import schema, sightings
-from stillme.store.people import BY_NAME
+from stillme.store.people import BY_NAME, REJECTED_EVENT
 from stillme.store.schema import events, people
 from stillme.store.transaction import Transaction, moment
 
@@ -99,10 +99,14 @@ def count(tx: Transaction, wanted: Filter) -> int:
 def attendance(tx: Transaction, wanted: Filter) -> list[Attendance]:
     seen_at = events.c.seen_at
     totals = select(events.c.person_id, func.count(), func.min(seen_at), func.max(seen_at))
-    came = totals.where(*wanted.conditions()).group_by(events.c.person_id)
+    came = totals.where(*wanted.conditions(), ~REJECTED_EVENT).group_by(events.c.person_id)
     visits = {p: (count, moment(first), moment(last)) for p, count, first, last in tx.run(came)}
-    everybody = tx.run(select(people.c.name, people.c.id).order_by(*BY_NAME))
-    return [Attendance(name, p, *visits.get(p, (0, None, None))) for name, p in everybody]
+    everybody = tx.run(select(*people.c["name", "id", "created_at"]).order_by(*BY_NAME))
+    found = []
+    for name, person, added in everybody:
+        times, first, last = visits.get(person, (0, None, None))
+        found.append(Attendance(name, person, times, first, last, moment(added)))
+    return found
 
 
 def describe(
@@ -115,7 +119,9 @@ def describe(
     by_time: bool,
 ) -> list[Event]:
     pictured = exists().where(schema.sightings.c.id == events.c.sighting_id, sightings.has_crop(tx))
-    query = _NAMED.add_columns(people.c.announced, pictured.label("has_picture"))
+    query = _NAMED.add_columns(
+        people.c.announced, pictured.label("has_picture"), REJECTED_EVENT.label("rejected")
+    )
     order = [events.c.seen_at, events.c.id] if by_time else [events.c.id]
     query = query.where(*wanted.conditions()).limit(limit).offset(offset)
     return [
@@ -138,6 +144,7 @@ def describe(
             announced=row.announced is not False,
             stored_at=moment(row.stored_at - tx.clock.offset),
             has_picture=row.has_picture,
+            rejected=row.rejected,
         )
         for row in tx.run(query.order_by(*(c.desc() if newest_first else c for c in order)))
     ]

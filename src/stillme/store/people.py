@@ -5,7 +5,18 @@ import time
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, and_, bindparam, delete, func, insert, select, text, update
+from sqlalchemy import (
+    ColumnElement,
+    and_,
+    bindparam,
+    delete,
+    exists,
+    func,
+    insert,
+    select,
+    text,
+    update,
+)
 
 from stillme.errors import UnknownPersonError
 from stillme.records import Person
@@ -22,6 +33,12 @@ _CHANGED = (
     select(people.c.id, people.c.name)
     .where(people.c.revision > bindparam("since"))
     .order_by(people.c.id + 0)  # `+ 0` keeps SQLite on the index of revisions
+)
+# The rejected face marks it, as that outlives the sighting and goes with an undo.
+REJECTED_EVENT = exists().where(
+    faces.c.sighting_id == events.c.sighting_id,
+    faces.c.person_id == events.c.person_id,
+    faces.c.standing == Standing.REJECTED,
 )
 BY_NAME = (people.c.search_key, people.c.name_key)
 USUAL_TERMS = {"announced": True, "suspended": False, "ends_at": None, "erase_at": None}
@@ -174,7 +191,7 @@ def describe(
 
     in_use, enrolled = faces.c.standing == Standing.TEMPLATE, faces.c.origin == "enrolled"
     last_seen = select(func.max(events.c.seen_at)).where(
-        events.c.person_id == people.c.id, events.c.accepted
+        events.c.person_id == people.c.id, events.c.accepted, ~REJECTED_EVENT
     )
     query = select(
         people,

@@ -57,8 +57,7 @@ def state_as_columns(state: CameraState | None) -> dict[str, Any]:
 
 
 def last_sightings(tx: Transaction) -> dict[str, Any]:
-    """Each named source's newest sighting, as a row of `id`, `seen_at` and `claimed_id`."""
+    """Each named source's newest sighting, as a row of `id` and `seen_at`."""
     newest = select(func.max(sightings.c.id)).group_by(sightings.c.source)
-    columns = sightings.c["id", "source", "seen_at", "claimed_id"]
-    query = select(*columns).where(sightings.c.id.in_(newest))
+    query = select(*sightings.c["id", "source", "seen_at"]).where(sightings.c.id.in_(newest))
     return {row.source: row for row in tx.run(query.order_by(sightings.c.id)) if row.source}

@@ -36,7 +36,7 @@ def test_the_overview_reports_the_gallery_and_updates_it(operator, gallery, crow
     assert "Updated from 12 new visits" in words(response := operator.post("/update"))
     status = gallery.status()
     assert status.pending == 0
-    assert "Naming at door" in words(response) and status.verify.evidence in words(response)
+    assert "to check a name" in words(response) and status.verify.evidence in words(response)
     assert "Named 8 of 8" in words(response)
     crowd.visit(gallery, "Ada", source="gate")
     assert "Of 1 recent visit," in words(operator.get("/", source="gate"))

@@ -152,6 +152,7 @@ class Event(Answer):
     refusal: Refusal | None
     about: str | None = Field(description="Who was claimed or recognised, accepted or not.")
     announced: bool
+    rejected: bool = Field(description="An operator has since said that it was not that person.")
 
 
 class Events(Answer):

@@ -52,8 +52,8 @@ class Source(Answer):
     stranger_minutes: float
     stored: bool = Field(description="False if it is known only from a key or from calls.")
     device_key: bool
-    verifies: bool = Field(description="Its last request claimed a name; `threshold` is for that.")
-    threshold: shapes.Threshold
+    threshold: shapes.Threshold = Field(description="For `identify`.")
+    verify_threshold: shapes.Threshold
     last_seen: datetime | None
     last_sighting: int | None
     state: CameraState | None = Field(description="Null while no server watches it.")

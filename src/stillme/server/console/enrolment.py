@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from stillme.errors import InputError, NoFaceError
 from stillme.records import Face
-from stillme.records.text import clean_name
+from stillme.records.text import clean_name, search_words
 from stillme.server.console.doubts import enroll_faces
 from stillme.server.console.people import to_person
 from stillme.server.console.rendering import counted
@@ -17,6 +17,8 @@ from stillme.server.failures import Refusal
 from stillme.server.uploads import File
 
 routes = Routes()
+
+_NAMESAKES = 100  # people looked at
 
 
 @dataclass(frozen=True)
@@ -67,11 +69,23 @@ def enrol(request: PageRequest) -> Response:
         return ask()
     if enrolment.created:
         notice = f"Enrolled {enrolment.person} with {counted(enrolment.added, 'face')}."
+        if namesake := _namesake(request, enrolment.person):
+            notice += f" {namesake} has almost the same name; if they are one person, merge them."
     elif enrolment.added:
         notice = f"Added {counted(enrolment.added, 'face')} to {enrolment.person}."
     else:
         notice = "That face was already enrolled, so nothing changed."
     return to_person(request, request.gallery.person(enrolment.person), notice)
+
+
+def _namesake(request: PageRequest, name: str) -> str | None:
+    """Another name with the same words, but for accents, order, or an id in brackets."""
+    found = (person.name for person in request.gallery.people(name, limit=_NAMESAKES))
+    return next((other for other in found if other != name and _words(other) == _words(name)), None)
+
+
+def _words(name: str) -> set[str]:
+    return set(search_words(name.partition(" (")[0])) - {""}
 
 
 def _chosen(request: PageRequest, upload: Upload) -> Face:

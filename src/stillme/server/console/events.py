@@ -9,8 +9,8 @@ from typing import Any
 
 from starlette.responses import Response
 
-from stillme.errors import InputError, NotFoundError
-from stillme.records import Attendance, Person
+from stillme.errors import InputError, NotFoundError, UnknownPersonError
+from stillme.records import Attendance, Event, Person
 from stillme.records.text import spreadsheet_text
 from stillme.server.console.request import PageRequest, download, start_of
 from stillme.server.console.routing import Routes
@@ -19,6 +19,7 @@ from stillme.server.streaming import event_stream
 routes = Routes()
 
 _EVENTS, _PEOPLE = 50, 100  # on a page
+_SUGGESTED = 4  # names, when a search finds several
 _FILTERS = ("source", "from", "to", "outcome")  # that links keep, beside the person
 _OUTCOMES = {"accepted": True, "refused": False}
 _DAY = timedelta(days=1)
@@ -46,8 +47,18 @@ def events_page(request: PageRequest) -> Response:
 @routes.page("/events/csv")
 def events_csv(request: PageRequest) -> Response:
     events = request.gallery.events(by_time=True, **_wanted(request, _person(request)))
-    rows = ((e.at, e.about, e.accepted, e.source, e.kind, e.reason, e.id) for e in events)
-    headings = "time", "person", "accepted", "camera", "kind", "reason", "event"
+    rows = ((e.at, *_whose(e), e.source, e.kind, e.reason, e.id) for e in events)
+    headings = (
+        "time",
+        "person",
+        "accepted",
+        "rejected later",
+        "name tried",
+        "camera",
+        "kind",
+        "reason",
+        "event",
+    )
     return _download(request, "events", headings, rows)
 
 
@@ -81,18 +92,35 @@ def day_page(request: PageRequest) -> Response:
 @routes.page("/day/csv")
 def day_csv(request: PageRequest) -> Response:
     day = request.day("day") or date.today()
-    rows = ((each.person, each.first, each.last, each.visits) for each in _attendance(request, day))
-    return _download(request, str(day), ("person", "first", "last", "visits"), rows)
+    details = {person.id: person.details for person in request.gallery.people()}
+    columns = sorted({column for theirs in details.values() for column in theirs})
+    rows = (
+        (a.person, a.first, a.last, a.visits, day, *map(details.get(a.person_id, {}).get, columns))
+        for a in _attendance(request, day)
+    )
+    return _download(
+        request, str(day), ("person", "first", "last", "visits", "day", *columns), rows
+    )
 
 
 def _person(request: PageRequest) -> Person | None:
-    if name := request.text("name").strip():
+    """By id, by name, or by a search that finds one person."""
+    if not (name := request.text("name").strip()):
+        return request.person_if_given()
+    try:
         return request.gallery.person(name)
-    return request.person_if_given()
+    except UnknownPersonError:
+        if not (found := request.gallery.people(name, limit=_SUGGESTED)):
+            raise
+    if len(found) > 1:
+        raise InputError(f"several people fit, such as {', '.join(p.name for p in found)}")
+    return found[0]
 
 
 def _wanted(request: PageRequest, person: Person | None) -> dict[str, Any]:
     first, last = request.day("from"), request.day("to")
+    if first and last and last < first:
+        raise InputError("“From” is after “To”")
     return {
         "name": person and person.name,
         "source": request.text("source").strip() or None,
@@ -100,6 +128,12 @@ def _wanted(request: PageRequest, person: Person | None) -> dict[str, Any]:
         "since": first and start_of(first),
         "until": last and start_of(last + _DAY),
     }
+
+
+def _whose(event: Event) -> tuple[str | None, bool, bool, str | None]:
+    """A refused or rejected visit may be somebody else's, so its name has a column apart."""
+    person = None if event.rejected else event.person
+    return person, event.accepted, event.rejected, None if person else event.about
 
 
 def _attendance(request: PageRequest, day: date) -> list[Attendance]:
@@ -112,7 +146,7 @@ def _download(
     request: PageRequest, name: str, headings: Sequence[str], rows: Iterable[Sequence[object]]
 ) -> Response:
     text = io.StringIO()
-    csv.writer(text).writerows([headings, *([*map(_cell, row)] for row in rows)])
+    csv.writer(text).writerows([*map(_cell, row)] for row in (headings, *rows))
     request.gallery.record("export events", name)
     # Without the byte order mark, Excel takes it for the local code page.
     return download(text.getvalue().encode("utf-8-sig"), f"stillme-{name}.csv", "text/csv")
@@ -123,4 +157,6 @@ def _cell(value: object) -> object:
         return f"{value.astimezone():%Y-%m-%d %H:%M:%S}"
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return spreadsheet_text(value) if isinstance(value, str) else value
+    return (
+        value if value is None or isinstance(value, int | float) else spreadsheet_text(str(value))
+    )

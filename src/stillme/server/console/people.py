@@ -37,6 +37,7 @@ def person_page(request: PageRequest) -> Response:
         every_face = request.paged(
             partial(gallery.enrolled_faces, person.name), _FACES, person.enrolled
         )
+    missed = gallery.missed_sightings(person.name)[:_CHARTED]
     sightings = gallery.sightings(person.name, limit=_CHARTED)
     # Events are kept for longer than sightings, unless the gallery keeps none.
     events = gallery.events(name=person.name, limit=_CHARTED, newest_first=True)
@@ -47,9 +48,9 @@ def person_page(request: PageRequest) -> Response:
         learned=learned,
         reserve=[face for face in gallery.reserve_faces(person.name) if face.learned],
         every_face=every_face,
-        sightings=sightings[:_SIGHTINGS],
+        sightings=sorted(sightings + missed, key=lambda seen: seen.at, reverse=True)[:_SIGHTINGS],
         taught=taught,
-        chart=chart_of(events or sightings, taught),
+        chart=chart_of([*(events or sightings), *missed], taught),
         **request.form_for(_standing(person)),
     )
 
@@ -132,7 +133,9 @@ def download_data(request: PageRequest) -> Response:
     ]
     kept = {"faces": faces, "sightings": sightings, "settings": gallery.settings}
     events = gallery.events(name=person.name, by_time=True)
-    page = render("dossier.html", kept | {"person": person, "events": events})
+    visits = [event for event in events if event.accepted and not event.rejected]
+    attempts = [event for event in events if not event.accepted or event.rejected]
+    page = render("dossier.html", kept | {"person": person, "visits": visits, "attempts": attempts})
     request.gallery.record("export", person.id)
     return download(page.encode(), f"stillme-person-{person.id}.html", "text/html")
 

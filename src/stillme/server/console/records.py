@@ -21,6 +21,8 @@ _LABELS = LABELS | {
     "sightings": "Visits",
     "template": "Face",
     "sources": "Only these cameras",
+    "id": "Person number",
+    "forced": "Warnings overridden",
     "url": "Address",
     "stranger_minutes": "Minutes to keep strangers’ pictures",
     "liveness": "Printed photos and screens",

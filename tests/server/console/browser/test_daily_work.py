@@ -3,6 +3,7 @@
 import csv
 import io
 from datetime import date, datetime, time, timedelta
+from unittest.mock import patch
 
 from playwright.sync_api import expect
 
@@ -28,7 +29,10 @@ def csv_rows(page):
 
 
 def test_events_are_chosen_counted_and_downloaded_and_each_day_is_summed_up(page, gallery, crowd):
-    crowd.enroll(gallery, "=Zoë", "Ben", "Cy")
+    with patch("time.time", return_value=at(-1).timestamp()):
+        crowd.enroll(gallery, "=Zoë", "Ben", "Cy")
+    crowd.enroll(gallery, "Newcomer")
+    gallery.set_details("Ben", {"=staff": 104})
     visits = [("=Zoë", 17), ("Ben", -0.01), ("stranger", 9), ("=Zoë", 8), ("Cy", 24)]
     for name, hours in visits:
         gallery.identify(crowd.face(name), at=at(hours), source="door")
@@ -51,9 +55,37 @@ def test_events_are_chosen_counted_and_downloaded_and_each_day_is_summed_up(page
     page.get_by_label("Camera").select_option("door")
     press(page, "Show")
     expect(page.locator("#day td")).to_have_text(
-        ["=Zoë", "08:00", "17:00", "2", "Ben", "Not seen", "Cy", "Not seen"]
+        [
+            "=Zoë",
+            "08:00",
+            "17:00",
+            "2",
+            "Ben",
+            "Not seen",
+            "Cy",
+            "Not seen",
+            "Newcomer",
+            "Enrolled later",
+        ]
     )
-    assert csv_rows(page)[:2] == [["'=Zoë", first, last, "2"], ["Ben", "", "", "0"]]
+    assert csv_rows(page)[:2] == [
+        ["'=Zoë", first, last, "2", str(DAY), ""],
+        ["Ben", "", "", "0", str(DAY), "104"],
+    ]
+
+    wrong = next(event.sighting for event in gallery.events() if event.at == at(17))
+    go(page, f"people/{gallery.person('=Zoë').id}")
+    press(page, f"Reject visit {wrong}")
+    expect(page.locator(".heading")).to_contain_text(f"last seen {DAY.day} {DAY:%b}, 08:00")
+    go(page, f"day?day={DAY}")
+    expect(page.locator("#day tr", has_text="Zoë").locator("td")).to_have_text(
+        ["=Zoë", "08:00", "08:00", "1"]
+    )
+    go(page, "events?name=zoe")
+    expect(page.locator("#events .tag")).to_have_text(["Accepted, then rejected", "Accepted"])
+    assert csv_rows(page)[-1][:5] == [last, "", "yes", "yes", "'=Zoë"]
+    gallery.undo()
+    assert not any(event.rejected for event in gallery.events())
     go(page, "day?day=2020-01-01")
     expect_notice(page, "not kept for that long")
 
@@ -83,13 +115,18 @@ def test_a_csvs_columns_are_shown_and_handed_over_with_the_pictures(page, galler
     gallery.verify(sales, photo(9), at=at(10), source="door")  # whose picture is not theirs to have
     page.reload()
     expect(page.locator(".roster strong")).to_have_text([sales, stores])
-    page.locator(".roster a").first.click()
+    go(page, "enrol?name=Lee, Änn")
+    upload(page, ann=photo(7))
+    press(page, "Enrol")
+    expect_notice(page, f"{sales} has almost the same name")
+    go(page, f"people/{gallery.person(sales).id}")
     expect(page.locator(".facts")).to_contain_text("Sales")
 
     handed = page.context.new_page()
     handed.set_content(downloaded(page, "Download").decode())
     expect(handed.locator("body")).to_contain_text("department: Sales")
     expect(handed.locator("li").first).to_contain_text(f"{DAY:%d %b %Y}, 09:00")
+    expect(handed.locator("ul").first.locator("li")).to_have_count(1)
     assert handed.evaluate("[...document.images].map((i) => i.naturalWidth > 0)") == [True, True]
     assert gallery.audit(name=sales, limit=1)[0].action == "export"
 
@@ -106,13 +143,15 @@ def test_the_overview_shows_each_cameras_named_and_missed_members(page, gallery,
     used = gallery.identify(crowd.face("Ada"), source="gate", learn=False)[0].threshold
     checked = gallery.verify("Ben", crowd.face("Ben"), at=at(10), source="door").threshold
     follow(page, "Overview")
-    expect(page.locator("li", has_text="Checking a name at door")).to_contain_text(f"{checked:.2f}")
+    expect(page.locator("li", has_text="door")).to_contain_text(f"{checked:.2f} to check a name")
     figures = page.locator("#days tbody td:not(:first-child)")
     expect(figures).to_have_text([*"05050", *"30301"])
     follow(page, "gate")
     expect(figures).to_have_text([*"05050"])
-    expect(page.locator("li", has_text="Naming at gate")).to_contain_text(f"{used:.2f}")
+    expect(page.locator("li", has_text="gate")).to_contain_text(f"{used:.2f} to name")
     expect(page.locator("li", has_text="Often missed")).to_contain_text("5 of the last 6 visits")
+    follow(page, "Ada")
+    expect(page.get_by_role("button", name="Confirm visit")).to_have_count(5)
 
 
 def test_every_card_and_learned_face_has_a_picture_and_history_only_changes(page, gallery, crowd):
