@@ -41,7 +41,7 @@ class Load:
                 )
 
     def send(self, turns, path, **body):
-        for _ in range(5000):  # on a busy machine, PostgreSQL takes half a minute to recover
+        for _ in range(5000):
             with suppress(httpx.TransportError):
                 response = next(turns).post(path, json=body, headers={"idempotency-key": "once"})
                 if response.status_code != 503:
