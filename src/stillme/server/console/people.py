@@ -15,7 +15,7 @@ from stillme.server.console.routing import Routes
 
 routes = Routes()
 
-_PEOPLE, _FACES, _SIGHTINGS, _CHARTED = 48, 24, 8, 300  # on a page
+_PEOPLE, _FACES, _SIGHTINGS, _CHARTED = 48, 24, 64, 300  # on a page
 
 
 @routes.page("/people")
