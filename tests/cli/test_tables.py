@@ -17,6 +17,13 @@ def test_the_audit_log_shows_whole_numbers_as_typed(vector):
     assert run("audit").out.splitlines()[1].split()[-2:] == ["event_days=90", "event_days=400"]
 
 
+def test_long_work_logs_the_start_of_each_stage(monkeypatch, capsys):
+    monkeypatch.setattr(progress, "_LINE_EVERY", 0)
+    with progress.progress_bars() as report:
+        report("Writing", 0, 1)
+    assert capsys.readouterr().err.splitlines()[0] == "Writing"
+
+
 def test_progress_that_was_logged_is_logged_to_its_end(monkeypatch, capsys):
     monkeypatch.setattr(progress, "_LINE_EVERY", 0)
     with progress.progress_bar("Reading") as report:

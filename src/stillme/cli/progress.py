@@ -47,13 +47,16 @@ def _occasional_lines(label: str) -> Callable[[int, int], None]:
 
 @contextmanager
 def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
-    """A bar for each stage in turn."""
+    """A bar for each stage in turn. Once the work has proved long, a log gets each stage's name."""
+    long_from = time.monotonic() + _LINE_EVERY
     bars: dict[str, Callable[[int, int], None]] = {}
     with ExitStack() as showing:
 
         def report(stage: str, done: int, total: int) -> None:
             if stage not in bars:
                 showing.close()
+                if not sys.stderr.isatty() and time.monotonic() >= long_from:
+                    tell(stage)
                 bars[stage] = showing.enter_context(progress_bar(stage))
             bars[stage](done, total)
 
