@@ -61,6 +61,8 @@ def fresh_copy(work, population):
         with Gallery(partial := built.with_suffix(".partial"), model=model) as gallery:
             gallery.enroll_many(population.enrolled(), force=True)
         partial.rename(built)
+    for log in work.glob("copy.db-*"):  # an interrupted run's, which would corrupt the new copy
+        log.unlink()
     shutil.copy(built, copy)
     os.sync()
     return copy
