@@ -17,7 +17,10 @@ from stillme.records import Candidate, Face, Floats, Match, Refusal, SourceRules
 from stillme.records.faces import LEARNABLE_QUALITY
 from stillme.records.matches import LIVENESS_REFUSALS
 
-_CLOSE_RATE = 0.02  # a face that fewer strangers than this would outscore is close to somebody
+# A face that fewer strangers than this would outscore is close to somebody: it keeps its crop, and
+# so can be learned. On FG-NET, of 906 members' visits, 247 were named at 0.02, 268 at 0.1, and 279
+# when faces without a crop were learned too.
+_CLOSE_RATE = 0.1
 _NO_SCORE = -1.0
 NO_RULES = SourceRules("off")
 _REASONS: dict[Refusal, str] = {
