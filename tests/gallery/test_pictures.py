@@ -1,7 +1,9 @@
 """Whatever is learned or held for review has a picture, and a plain stranger has none."""
 
 import time
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from stillme import Face, Gallery
@@ -49,3 +51,22 @@ def test_a_held_sighting_keeps_the_picture_that_its_source_would_drop(gallery, c
     crowd.visit(gallery, "Ada", source="door")
     gallery.update()
     assert all(template.has_crop for template in gallery.templates("Ada"))
+
+
+def test_the_less_alike_a_stranger_the_sooner_their_picture_goes(crowd, monkeypatch):
+    gallery, (member, other) = (
+        Gallery(":memory:"),
+        np.linalg.qr(np.random.default_rng(0).normal(size=(128, 2)))[0].T,
+    )
+    gallery.enroll("Ada", member)
+    for cosine in np.linspace(0, 0.38, 39):
+        vector = cosine * member + (1 - cosine**2) ** 0.5 * other
+        assert not gallery.identify(replace(crowd.face("Di"), vector=vector))[0]
+
+    def pictured():
+        return sum(sighting.has_crop for sighting in gallery.sightings())
+
+    at_first, later = pictured(), time.time() + 25 * 3600
+    monkeypatch.setattr(time, "time", lambda: later)
+    gallery.sweep()
+    assert 0 < pictured() < at_first < 39

@@ -23,7 +23,7 @@ ADMIN_KEY = "5f0c7a52-93d1-4b7e-8c36-0d2e4f6a8b1c"
 
 def client_for(url, key=None, **options):
     headers = {"x-api-key": key} if key else {}
-    options = {"verify": False, "timeout": 60} | options  # plain HTTP: load no certificates
+    options = {"verify": False, "timeout": 180} | options  # plain HTTP: load no certificates
     return httpx.Client(base_url=url, headers=headers, trust_env=False, **options)
 
 

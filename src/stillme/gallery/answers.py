@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,11 +17,12 @@ from stillme.matching.protocol import NOBODY
 from stillme.records import Candidate, Face, Floats, Match, Refusal, SourceRules
 from stillme.records.faces import LEARNABLE_QUALITY
 from stillme.records.matches import LIVENESS_REFUSALS
+from stillme.store.clock import DAY
 
-# A face that fewer strangers than this would outscore is close to somebody: it keeps its crop, and
-# so can be learned. On FG-NET, of 906 members' visits, 247 were named at 0.02, 268 at 0.1, and 279
-# when faces without a crop were learned too.
-_CLOSE_RATE = 0.1
+# A face that fewer strangers than the first rate would outscore keeps its crop. Up to the second,
+# it does so for a day, in which an update may still learn it. On FG-NET that names 268 of 906
+# members' visits in place of 247.
+_CLOSE_RATE, _NEAR_RATE = 0.02, 0.1
 _NO_SCORE = -1.0
 NO_RULES = SourceRules("off")
 _REASONS: dict[Refusal, str] = {
@@ -223,8 +225,10 @@ def _crop_seconds(view: GalleryView, request: Request, match: Match) -> float | 
         return None
     if match.refusal not in ("no match", "nobody enrolled"):
         return None
-    if match.candidates:
-        close = view.matcher.threshold(_CLOSE_RATE, request.source, identify=True)
-        if match.score > close.value:
-            return None
-    return request.rules.stranger_minutes * 60
+    kept = request.rules.stranger_minutes * 60
+    if not match.candidates:
+        return kept
+    level = partial(view.matcher.threshold, source=request.source, identify=True)
+    if match.score <= level(_NEAR_RATE).value:
+        return kept
+    return None if match.score > level(_CLOSE_RATE).value else max(kept, DAY)
