@@ -18,6 +18,7 @@ from stillme.records import Floats, Integers
 
 _CHUNK_VALUES = 2**18  # quantised with one step, while they are in the processor's cache
 _SEGMENT_VALUES = 2**21  # multiplied in one call, by one thread
+_TILE = 16  # rows
 _MOST_CHANGED = 0.05  # the share of people who may change before everybody is quantised again
 _FIRST_TRY = 5  # vectors scored exactly for each person wanted, which is nearly always enough
 _ROUNDING = 1e-4  # covers float32's error in a score
@@ -43,11 +44,15 @@ class _Segment(NamedTuple):
         """`profiles` are those of `people`."""
         from numkong import dots_pack  # only large galleries pay for the import
 
-        parts, steps = [], []
+        parts: list[tuple[NDArray[Any], ...]] = []
+        steps = []
         for rows, vectors in _distinct(profiles):
             steps.append(step := max(float(vectors.max()), -float(vectors.min()), 1e-6) / 127)
             gain, stretch = space.scaling(vectors)
             parts.append((people[rows], _quantised(vectors, step), gain * step, stretch))
+        # The kernel takes twice as long unless the rows fill its tiles. Zeros bound nobody above 0.
+        spare = -sum(len(part[0]) for part in parts) % _TILE
+        parts.append(tuple(np.zeros((spare, *each.shape[1:]), each.dtype) for each in parts[0]))
         owners, codes, gains, stretches = map(np.concatenate, zip(*parts, strict=True))
         return cls(owners, dots_pack(codes), gains, stretches, min(steps))
 
