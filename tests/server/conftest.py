@@ -14,8 +14,9 @@ def photo():
     return cache(lambda person, number=1: encoded(portrait(person, number, 224)))
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def shared_server(models, tmp_path_factory):
+    """It ends with its file, or its threads would follow the clock that other tests move."""
     location = tmp_path_factory.mktemp("served") / "gallery.db"
     with Gallery(location, threads=1) as gallery, running(gallery) as server:
         yield server
