@@ -1,5 +1,5 @@
 # Untested: no Docker engine has built or run this yet. See docs/server.md.
-FROM python:3.11-slim
+FROM python:3.14-slim
 
 COPY . /source
 RUN pip install --no-cache-dir --constraint /source/constraints.txt "/source[postgres,video]" \

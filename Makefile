@@ -40,7 +40,7 @@ smoke-newest smoke-lowest: smoke-%:
 constraints: | $(BIN)/python
 	$(BIN)/python $(INSTALL) uv
 	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --fork-strategy fewest \
-		--python-version 3.11 --no-header --no-annotate --quiet $(UPGRADE) -o constraints.txt
+		--python-version $$(cat .python-version) --no-header --no-annotate --quiet $(UPGRADE) -o constraints.txt
 	sed -i.old 's/ ;.*//' constraints.txt && rm constraints.txt.old
 
 $(BIN)/python:

@@ -37,6 +37,6 @@ def test_a_system_without_cgroups_has_no_quota(tmp_path):
 
 @pytest.mark.parametrize(("quota", "expected"), [(None, 64), (2, 2), (100, 64)])
 def test_a_quota_only_lowers_the_count(monkeypatch, quota, expected):
-    monkeypatch.setattr("os.sched_getaffinity", lambda _: set(range(64)), raising=False)
+    monkeypatch.setattr("os.process_cpu_count", lambda: 64)
     monkeypatch.setattr(cpu, "quota", lambda: quota)
     assert cpu.cores() == expected

@@ -39,7 +39,7 @@ class Sample:
     @classmethod
     def draw(
         cls, space: Space, pooled: Floats, seen: Sightings, centre: float, population: Population
-    ) -> "Sample":
+    ) -> Sample:
         """The newest visits, shared fairly between sources and between members."""
         source = np.unique(seen.sources, return_inverse=True)[1]
         age = ranks_within(source, seen.times)

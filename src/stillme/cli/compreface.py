@@ -78,7 +78,7 @@ def _try_first_photo(url: str, key: str, settings: dict[str, Any]) -> None:
         raise InputError("that CompreFace collection has no photos")
 
 
-def _in_words(done: "CompreFaceImport", dry_run: bool) -> list[str]:
+def _in_words(done: CompreFaceImport, dry_run: bool) -> list[str]:
     lines = [
         f"{'Dry run: would enrol' if dry_run else 'Enrolled'} {count(done.added, 'face')} from "
         f"{count(done.photos, 'photo')} of {count(done.people, 'subject')}; "

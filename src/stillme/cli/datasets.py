@@ -37,7 +37,7 @@ class DatasetImport:
             existing = open_if_there(self.gallery, **self.settings)
             settings = self.settings if existing else self._with_model(dataset, Path(path))
 
-            def create() -> "Gallery":
+            def create() -> Gallery:
                 return stack.enter_context(open_gallery(self.gallery, create=True, **settings))
 
             summary = import_dataset(
@@ -57,7 +57,7 @@ class DatasetImport:
         if summary.refused == len(dataset) or (self.strict and summary.refused):
             raise InputError(f"{summary.refused:,} of {count(len(dataset), 'sample')} were refused")
 
-    def _with_model(self, dataset: "Dataset", path: Path) -> dict[str, Any]:
+    def _with_model(self, dataset: Dataset, path: Path) -> dict[str, Any]:
         from stillme.records import Settings
         from stillme.vision import find_model
 
@@ -69,7 +69,7 @@ class DatasetImport:
         tell(f"Taking these vectors of {length} values as {model}'s; --model says otherwise.")
         return self.settings | {"model": model}
 
-    def _refused(self, refusal: "Refusal") -> None:
+    def _refused(self, refusal: Refusal) -> None:
         if self.as_json:
             show_json({"kind": "refusal"}, refusal._asdict())
         else:
@@ -77,7 +77,7 @@ class DatasetImport:
             complain(refusal.reason if named else f"{refusal.sample}: {refusal.reason}", "refused")
 
 
-def _in_words(summary: "Imported") -> list[str]:
+def _in_words(summary: Imported) -> list[str]:
     from stillme.gallery.enrolment import FULLY_COMPARED
     from stillme.jobs.importing import CHUNK
 

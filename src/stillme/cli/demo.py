@@ -55,7 +55,7 @@ def demo(
         _show(result)
 
 
-def _show(site: "SiteExperiment") -> None:
+def _show(site: SiteExperiment) -> None:
     from stillme.evaluation.site.results import DAYS
 
     (outcome,) = site.outcomes.values()
@@ -84,5 +84,5 @@ def _show(site: "SiteExperiment") -> None:
     )
 
 
-def _percent(share: "Share") -> str:
+def _percent(share: Share) -> str:
     return f"{share.rate:5.1%} ({share.cases} of {share.out_of})" if share.out_of else "    -"

@@ -102,7 +102,7 @@ def enroll(
         show(f"Nothing to add: that is already enrolled for {done.person}.")
 
 
-def _tried(trial: "Gallery", name: str, files: list[str], **options: Any) -> "list[Sample]":
+def _tried(trial: Gallery, name: str, files: list[str], **options: Any) -> list[Sample]:
     """What the files hold, with a photo as its faces, so that it is read only once."""
     from stillme.gallery.samples import is_photo
 
@@ -115,7 +115,7 @@ def _tried(trial: "Gallery", name: str, files: list[str], **options: Any) -> "li
 
 
 def _with_present_details(
-    gallery: "Gallery", name: str, details: dict[str, str]
+    gallery: Gallery, name: str, details: dict[str, str]
 ) -> dict[str, Any] | None:
     try:
         return gallery.person(name).details | details if details else None

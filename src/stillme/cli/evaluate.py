@@ -116,7 +116,7 @@ def _numbers(option: str, values: Names) -> list[int]:
     return [*map(int, _listed(values))]
 
 
-def _present(found: "Evaluation", out: Path, as_json: bool) -> None:
+def _present(found: Evaluation, out: Path, as_json: bool) -> None:
     from stillme.evaluation.report import PAGE, data, sites
     from stillme.evaluation.report.tables import main_tables, site_tables
     from stillme.evaluation.report.verdict import site_verdict, verdict
@@ -145,7 +145,7 @@ def _present(found: "Evaluation", out: Path, as_json: bool) -> None:
     tell(*found.notes, f"The report is {out / PAGE}")
 
 
-def _show(title: str, verdict: str, tables: "list[Table]") -> None:
+def _show(title: str, verdict: str, tables: list[Table]) -> None:
     show(title, verdict, "")
     for table in tables:
         show(table.caption)

@@ -108,7 +108,7 @@ def attendance(
         show_records(found, columns, as_json, if_none="Nobody is enrolled.")
 
 
-def _show_events(found: list["Event"], *, if_none: str) -> None:
+def _show_events(found: list[Event], *, if_none: str) -> None:
     rows = [
         SimpleNamespace(**vars(event) | {"score": None}) if event.refusal in _UNSCORED else event
         for event in found
@@ -121,7 +121,7 @@ def _require_one_format(as_csv: bool, as_json: bool) -> None:
         raise InputError("choose one of --csv and --json")
 
 
-def _paged(gallery: "Gallery", after: int, limit: int | None, **only: Any) -> Iterator["Event"]:
+def _paged(gallery: Gallery, after: int, limit: int | None, **only: Any) -> Iterator[Event]:
     left = sys.maxsize if limit is None else limit
     while page := gallery.events(after, limit=min(left, _PAGE), **only):
         yield from page

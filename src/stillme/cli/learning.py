@@ -129,7 +129,7 @@ def reset(name: PersonArgument, gallery: GalleryOption = None, as_json: JsonOpti
         _show_update(opened.reset(name), as_json, f"Reset {opened.person(name).name}")
 
 
-def _show_update(done: "Update", as_json: bool, title: str) -> None:
+def _show_update(done: Update, as_json: bool, title: str) -> None:
     if as_json:
         show_json(done)
         return

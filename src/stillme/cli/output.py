@@ -117,7 +117,7 @@ def cell(value: Any) -> str:
     if isinstance(value, datetime):
         try:
             value = value.astimezone()
-        except (OverflowError, ValueError):  # the last day of 9999 has no local time
+        except OverflowError, ValueError:  # the last day of 9999 has no local time
             return str(value)
         return f"{value:%Y-%m-%d %H:%M:%S}"
     if isinstance(value, tuple):

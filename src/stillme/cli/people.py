@@ -74,7 +74,7 @@ def show_person(
         )
 
 
-def _terms(person: "Person") -> list[str]:
+def _terms(person: Person) -> list[str]:
     said = {
         "suspended": person.suspended,
         f"refused from {cell(person.ends_at)}": person.ends_at,

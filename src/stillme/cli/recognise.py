@@ -129,8 +129,8 @@ def identify(
 
 
 def _answers(
-    gallery: "Gallery", files: list[str], cluster: str | None, **asked: Any
-) -> Iterator["list[Match] | StillmeError"]:
+    gallery: Gallery, files: list[str], cluster: str | None, **asked: Any
+) -> Iterator[list[Match] | StillmeError]:
     source = asked["source"]
     whole_picture = source is None or gallery.source_rules(source).region is None
     if whole_picture and (len(files) > 1 or cluster is not None) and all(map(is_photo_file, files)):

@@ -116,7 +116,7 @@ def serve(
 
 def _certificate(
     make: bool, names: list[str], path: Path | None, key: Path | None, host: str
-) -> "Certificate | None":
+) -> Certificate | None:
     import socket
 
     from platformdirs import user_data_path

@@ -110,7 +110,7 @@ def remove(name: _Name, gallery: GalleryOption = None, as_json: JsonOption = Fal
     show_outcome(f"Removed {name}.", as_json, removed=name)
 
 
-def _state(source: "Source") -> str:
+def _state(source: Source) -> str:
     if not source.enabled:
         return "off"
     if source.url is None:

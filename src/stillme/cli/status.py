@@ -45,7 +45,7 @@ def status(gallery: GalleryOption = None, as_json: JsonOption = False) -> None:
         show_table(("person", "concern", "detail"), rows)
 
 
-def _in_words(threshold: "Threshold") -> str:
+def _in_words(threshold: Threshold) -> str:
     if math.isinf(threshold.value) and threshold.value > 0:
         return f"nobody is accepted yet: {threshold.evidence}"
     return f"{threshold.value:.3f}{', extrapolated' * threshold.extrapolated}: {threshold.evidence}"

@@ -22,7 +22,7 @@ def is_photo_file(path: str) -> bool:
     return path != "-" and not path.lower().endswith(".npy")
 
 
-def sample_at(path: str) -> "Sample":
+def sample_at(path: str) -> Sample:
     """A photo's path, the photo on stdin for "-", or the vector in an .npy file."""
     if is_photo_file(path):
         return path
@@ -35,7 +35,7 @@ def sample_at(path: str) -> "Sample":
     return read_vector(Path(path))
 
 
-def visit_in(paths: list[str], gallery: "Gallery", source: str | None) -> "Visit":
+def visit_in(paths: list[str], gallery: Gallery, source: str | None) -> Visit:
     """The files as one visit. Each is read and checked here, so that an error can name it."""
     from stillme.records import Visit
 
@@ -76,7 +76,7 @@ def moment(text: str | None) -> datetime | None:
     try:
         at = datetime.fromisoformat(text)
         return at if at.tzinfo else at.astimezone()
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise InputError(f"expected a time such as 2024-02-01T08:30, not {text!r}") from None
 
 

@@ -97,7 +97,7 @@ def _certificates(given: list[str], names: list[str]) -> dict[str, str]:
     return files
 
 
-def _show(event: "TrackEvent", as_json: bool) -> None:
+def _show(event: TrackEvent, as_json: bool) -> None:
     match = event.match
     if as_json:
         show_match_json(match, source=event.source, at=event.at, offset=event.offset)

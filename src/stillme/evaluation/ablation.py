@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 
 from stillme.evaluation.intervals import Interval, paired_interval
 from stillme.evaluation.options import Options
@@ -20,11 +20,8 @@ class Measured(Protocol):
         """One for each run."""
 
 
-Result = TypeVar("Result", bound=Measured)
-
-
 @dataclass(frozen=True)
-class Ablation(Generic[Result]):
+class Ablation[Result: Measured]:
     """Four outcomes on the same splits, all with the policy's scorer."""
 
     no_update: Result
@@ -50,7 +47,7 @@ class Ablation(Generic[Result]):
         }
 
 
-class BaseTrial(ABC, Generic[Result]):
+class BaseTrial[Result: Measured](ABC):
     """One experiment's runs, on which any number of policies can be measured."""
 
     title: str

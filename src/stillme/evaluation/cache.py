@@ -30,7 +30,7 @@ def stamp(photo: Path) -> str:
     """Changes when the photo does. Empty when it cannot be reached, which reading will explain."""
     try:
         status = photo.stat()
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return ""
     return f"{photo.resolve()}|{status.st_size}|{status.st_mtime_ns}"
 
@@ -49,7 +49,7 @@ def recall(file: Path) -> Known:
                     vector, box, quality=quality, flaw=flaw or None, crop=crop.tobytes()
                 )
             return known
-    except (OSError, ValueError, KeyError, EOFError, BadZipFile, BadCompression):
+    except OSError, ValueError, KeyError, EOFError, BadZipFile, BadCompression:
         return {}
 
 

@@ -34,7 +34,7 @@ class Options:
     batches: int = 5  # paper and drift protocols: the batches that are learned
 
     @classmethod
-    def of(cls, given: dict[str, Any]) -> "Options":
+    def of(cls, given: dict[str, Any]) -> Options:
         known = [option.name for option in fields(cls)]
         for name in given.keys() - known:
             raise InputError(f"there is no option {name!r}; choose from {', '.join(known)}")

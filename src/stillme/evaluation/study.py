@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from stillme.errors import InputError, PolicyError
-from stillme.evaluation.ablation import Ablation, BaseTrial, Result
+from stillme.evaluation.ablation import Ablation, BaseTrial, Measured
 from stillme.evaluation.cache import default_cache
 from stillme.evaluation.faces import Loader
 from stillme.evaluation.lineup import Entry, line_up
@@ -153,7 +153,7 @@ def _run_site(trial: SiteTrial, lineup: Lineup, progress: Progress) -> SiteExper
     return replace(found, ablations=_ablations(trial, lineup, found.outcomes, progress))
 
 
-def _ablations(
+def _ablations[Result: Measured](
     trial: BaseTrial[Result], lineup: Lineup, outcomes: Mapping[str, Result], progress: Progress
 ) -> dict[str, Ablation[Result]]:
     names, ablations = [name for name in lineup if name != BASELINE], {}

@@ -25,7 +25,7 @@ class Restoring:
         path: str | os.PathLike[str],
         *,
         key: str | None = None,
-        replacing: "Restoring | None" = None,
+        replacing: Restoring | None = None,
         with_erased: bool = False,
     ) -> Restoration:
         """Replace this gallery's people, sightings, events and settings with a backup's.

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from datetime import datetime
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +18,8 @@ from stillme.vision import FaceReader
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-Photo: TypeAlias = "str | os.PathLike[str] | bytes | Image | NDArray[Any]"
-Sample: TypeAlias = "Photo | Sequence[float] | Face | Sequence[Face] | Visit"
+type Photo = str | os.PathLike[str] | bytes | Image | NDArray[Any]
+type Sample = Photo | Sequence[float] | Face | Sequence[Face] | Visit
 MAX_LENGTH = 65_536  # values in a vector
 _LAST_MOMENT = 253_402_214_400  # the last day that a datetime can hold
 
@@ -52,7 +52,7 @@ def faces_in(
         return reader.read(sample, limit=limit, region=region)
     try:
         vector = np.asarray(sample, np.float64)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         raise VectorError(
             "a vector must be a flat list of numbers; several photos of one person make a Visit"
         ) from None

@@ -17,7 +17,7 @@ class Scores(NamedTuple):
     values: Floats
     before_vetoes: Floats
 
-    def of_probe(self, row: int) -> "Scores":
+    def of_probe(self, row: int) -> Scores:
         return Scores(self.people, self.values[row], self.before_vetoes[row])
 
     def column(self, person: int) -> int:

@@ -32,7 +32,7 @@ class Applicant:
     person: int = NOBODY  # an id, once the name is known to the gallery
     error: InputError | None = None
     face_id: int | None = None
-    copy_of: "Applicant | None" = None
+    copy_of: Applicant | None = None
 
     @cached_property
     def digest(self) -> str:

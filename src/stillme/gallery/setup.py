@@ -23,7 +23,7 @@ class Setup:
     threads: int | None  # the most that one call may use
 
     @classmethod
-    def of(cls, settings: Settings, own_policy: Policy | None, threads: int | None) -> "Setup":
+    def of(cls, settings: Settings, own_policy: Policy | None, threads: int | None) -> Setup:
         if own_policy is not None and own_policy.name == settings.policy:
             policy = own_policy
         elif settings.policy.partition("+")[0] in POLICIES and ":" not in settings.policy:

@@ -116,7 +116,7 @@ def _check_certificate(text: str) -> None:
         raise InputError("that holds a private key; give the certificate alone")
     try:
         ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=text)
-    except (ssl.SSLError, TypeError, ValueError):
+    except ssl.SSLError, TypeError, ValueError:
         raise InputError("that is not a certificate in PEM form") from None
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
-from itertools import count
+from itertools import batched, count
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -93,7 +93,7 @@ class _Collection:
             if len(owners) < total:  # its pages have no stable order, so they can overlap
                 more, total = self._owners(total)
                 owners |= more
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise InputError(f"{self._label} does not answer as CompreFace does") from None
         if len(owners) < total:
             raise InputError(
@@ -155,8 +155,8 @@ def stand_in(gallery: Gallery, faces: Iterable[Template]) -> Gallery:
 def _read(
     collection: _Collection, reading: Reading, ids: list[str]
 ) -> Iterator[list[Face] | StillmeError]:
-    for start in range(0, len(ids), _DOWNLOADS):
-        photos = [collection.photo(image) for image in ids[start : start + _DOWNLOADS]]
+    for some in batched(ids, _DOWNLOADS, strict=False):
+        photos = [collection.photo(image) for image in some]
         for photo, found in zip(photos, reading.photos(photos), strict=True):
             yield found if photo else PhotoError("CompreFace kept no photo of this face")
 

@@ -51,7 +51,7 @@ class AnchoredScorer:
         profiles[_CONFIRMED + rank[kept], person[kept]] = holdings.vectors[rows[kept]]
         return profiles
 
-    def matcher(self, profiles: Floats, calibration: Calibration) -> "AnchoredMatcher":
+    def matcher(self, profiles: Floats, calibration: Calibration) -> AnchoredMatcher:
         return AnchoredMatcher(self, profiles, calibration)
 
 

@@ -102,7 +102,7 @@ class Calibration:
             arrays["removed"] = self.whitening.removed
         return arrays
 
-    def with_arrays(self, arrays: State) -> "Calibration":
+    def with_arrays(self, arrays: State) -> Calibration:
         if not arrays:
             return Calibration(self.table, self.fixed)
         visits, shared_left, through = arrays["totals"].tolist()

@@ -25,7 +25,7 @@ class CosineLevels:
     measured: bool = True  # false while it is only a guess
 
     @classmethod
-    def of(cls, table: ImpostorTable | None, one_each: Floats) -> "CosineLevels":
+    def of(cls, table: ImpostorTable | None, one_each: Floats) -> CosineLevels:
         """From the model's table, or else from one vector for each person."""
         if table is not None:
             return cls(table)

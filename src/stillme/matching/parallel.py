@@ -3,21 +3,18 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import TypeVar
 
 MOST_THREADS = 4  # more gain little, as a search is limited by memory bandwidth
 _helpers = ThreadPoolExecutor(MOST_THREADS - 1, "stillme-search")
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
 
 
-def shared_map(
-    function: Callable[[_Item], _Result], items: Sequence[_Item], threads: int
-) -> list[_Result]:
+def shared_map[Item, Result](
+    function: Callable[[Item], Result], items: Sequence[Item], threads: int
+) -> list[Result]:
     """The caller works too, and never waits for a helper that has not started."""
     remaining, helpers = iter(list(enumerate(items))), []
 
-    def work() -> dict[int, _Result]:
+    def work() -> dict[int, Result]:
         return {place: function(item) for place, item in remaining}
 
     with suppress(RuntimeError):  # an executor takes no work once the main thread has ended

@@ -12,6 +12,6 @@ class Population(NamedTuple):
     sampled: Integers  # those among the people given who are an even sample of everybody
 
     @classmethod
-    def of(cls, people: int) -> "Population":
+    def of(cls, people: int) -> Population:
         """Where everybody is given."""
         return cls(people, evenly(people, SAMPLED_PEOPLE))

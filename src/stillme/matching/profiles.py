@@ -23,12 +23,12 @@ class NamedProfiles(NamedTuple):
     names: list[str]
     vectors: Floats  # layers × people × length
 
-    def take(self, rows: Integers) -> "NamedProfiles":
+    def take(self, rows: Integers) -> NamedProfiles:
         names = [self.names[row] for row in rows.tolist()]
         return NamedProfiles(self.ids[rows], names, self.vectors[:, rows])
 
     @classmethod
-    def joined(cls, parts: Sequence["NamedProfiles"]) -> "NamedProfiles":
+    def joined(cls, parts: Sequence[NamedProfiles]) -> NamedProfiles:
         """By rising id. There must be a part, though it may be empty."""
         ids, names, start = np.concatenate([part.ids for part in parts]), [], 0
         shape = max(len(part.vectors) for part in parts), len(ids), parts[0].vectors.shape[2]
@@ -54,8 +54,8 @@ class ProfileTable:
         return rows_of(self.ids, ids)
 
     def with_people(
-        self, ids: Integers, profiles: Floats, room: int, in_use: "ProfileTable"
-    ) -> "ProfileTable":
+        self, ids: Integers, profiles: Floats, room: int, in_use: ProfileTable
+    ) -> ProfileTable:
         """Replace the profiles of known ids and append the rest, with `room` for that many.
 
         Other threads may be reading `in_use`, so what it shows is never overwritten.

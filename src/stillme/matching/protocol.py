@@ -55,13 +55,13 @@ class Holdings(Columns):
     def people(self) -> int:
         return int(self.person[-1]) + 1 if len(self) else 0
 
-    def of(self, people: Integers) -> tuple["Holdings", Integers]:
+    def of(self, people: Integers) -> tuple[Holdings, Integers]:
         """The faces of these rising people, numbered afresh, and the rows that they came from."""
         rows = np.flatnonzero(np.isin(self.person, people))
         theirs = self.take(rows)
         return replace(theirs, person=np.searchsorted(people, theirs.person)), rows
 
-    def enrolled_only(self) -> "Holdings":
+    def enrolled_only(self) -> Holdings:
         return replace(self, in_use=self.enrolled).take(self.enrolled)
 
 
@@ -119,4 +119,4 @@ class Scorer(Protocol):
         time. If k varies between calls, the index pads by repeating the first vector.
         """
 
-    def matcher(self, profiles: Floats, calibration: "Calibration") -> Matcher: ...
+    def matcher(self, profiles: Floats, calibration: Calibration) -> Matcher: ...

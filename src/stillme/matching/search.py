@@ -40,7 +40,7 @@ class _Segment(NamedTuple):
     smallest_step: float
 
     @classmethod
-    def of(cls, space: Space, people: Integers, profiles: Floats) -> "_Segment":
+    def of(cls, space: Space, people: Integers, profiles: Floats) -> _Segment:
         """`profiles` are those of `people`."""
         from numkong import dots_pack  # only large galleries pay for the import
 
@@ -87,7 +87,7 @@ class Codes:
         """Queries × vectors. No score is higher, unless both are negative."""
         from numkong import dots_packed
 
-        steps = np.maximum(abs(queries).max(1, keepdims=True), 1e-6) / 127
+        steps: Floats = abs(queries).max(1, keepdims=True).clip(1e-6) / np.float32(127)
         codes = _quantised(queries, steps)
         products = shared_map(partial(dots_packed, codes), self._packed, self._threads)
         bounds: Floats = np.concatenate([*map(np.asarray, products)], 1, dtype=np.float32)
@@ -150,7 +150,7 @@ class Search:
         self._codes: dict[str, Codes] = {}
         self._lock = threading.Lock()
 
-    def after(self, changed: Integers, people: int) -> "Search":
+    def after(self, changed: Integers, people: int) -> Search:
         """For profiles in which these people are new or changed.
 
         Their old codes stay beside the new ones, which can only raise their bounds.

@@ -32,7 +32,7 @@ class Probes(NamedTuple):
     queries: Floats  # whitened twice: the map is symmetric, so references need not pass through it
     kept: Floats  # under 1 for a face in a hard condition
 
-    def take(self, rows: Integers | Mask) -> "Probes":
+    def take(self, rows: Integers | Mask) -> Probes:
         return Probes(*(column[rows] for column in self))
 
 
@@ -44,7 +44,7 @@ class References(NamedTuple):
     offset: Floats
     kept: Floats
 
-    def take(self, rows: Integers | Mask | slice) -> "References":
+    def take(self, rows: Integers | Mask | slice) -> References:
         return References(*(column[rows] for column in self))
 
 

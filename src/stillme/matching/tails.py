@@ -36,16 +36,16 @@ class Spread:
     width: float
 
     @classmethod
-    def through(cls, centre: float, score: float, rate: float) -> "Spread":
+    def through(cls, centre: float, score: float, rate: float) -> Spread:
         """The spread in which `rate` of scores exceed `score`."""
         return cls(centre, max((score - centre) / deviations(rate), 1e-4))
 
     @classmethod
-    def of_table(cls, table: ImpostorTable) -> "Spread":
+    def of_table(cls, table: ImpostorTable) -> Spread:
         return cls.through(table.mean, table.score_at(1e-3), 1e-3)
 
     @classmethod
-    def of_scores(cls, scores: Floats) -> "Spread":
+    def of_scores(cls, scores: Floats) -> Spread:
         """From quantiles, which a few genuine pairs among the impostors hardly move."""
         low, centre, high = np.quantile(scores, [0.05, 0.5, 0.95]).tolist()
         return cls.through(centre, max(high, centre + (high - low) / 2), 0.05)
@@ -58,10 +58,10 @@ class Spread:
         """A typical threshold, by which two spreads are compared."""
         return self.score_at(1e-3)
 
-    def widened(self, factor: float) -> "Spread":
+    def widened(self, factor: float) -> Spread:
         return Spread(self.centre, self.width * factor)
 
-    def towards(self, other: "Spread", share: float) -> "Spread":
+    def towards(self, other: Spread, share: float) -> Spread:
         return Spread(
             self.centre + share * (other.centre - self.centre),
             self.width + share * (other.width - self.width),

@@ -14,10 +14,10 @@ class Whitening:
     removed: Floats  # the share of each direction that is taken away
 
     @classmethod
-    def without(cls, directions: Floats) -> "Whitening":
+    def without(cls, directions: Floats) -> Whitening:
         return cls(directions, np.ones(len(directions), np.float32))
 
-    def then(self, other: "Whitening | None") -> "Whitening":
+    def then(self, other: Whitening | None) -> Whitening:
         """Both maps, whose directions must be orthogonal to each other."""
         if other is None:
             return self

@@ -50,7 +50,7 @@ def trusting(certificate: str | None) -> ssl.SSLContext:
     """The system's authorities, or only the given PEM text."""
     try:
         context = ssl.create_default_context(cadata=certificate or None)
-    except (ssl.SSLError, TypeError):
+    except ssl.SSLError, TypeError:
         raise InputError("the certificate is not in PEM form") from None
     context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
     return context

@@ -1,5 +1,6 @@
 """The rules that turn templates and sightings into new templates. Pure NumPy."""
 
+from annotationlib import Format
 from collections.abc import Callable
 from importlib import import_module
 from inspect import Parameter, signature
@@ -32,7 +33,7 @@ _MEMBERS = ("name", "scorer", "capped", "update", "rebuild", "choose")
 _SCORER_MEMBERS = ("name", "summarise", "matcher")
 
 
-def find_policy(name: str) -> "Policy":
+def find_policy(name: str) -> Policy:
     """A built-in policy, or a user's own as `module:Class`.
 
     Parameters follow the name. Built-in policies keep them as part of their own name.
@@ -56,7 +57,7 @@ def find_policy(name: str) -> "Policy":
     return require_policy(policy)
 
 
-def require_policy(given: Any) -> "Policy":
+def require_policy(given: Any) -> Policy:
     """`given` itself, or a PolicyError that says what it lacks to be a policy."""
     if isinstance(given, type):
         raise PolicyError(f"{given.__name__} is a class; pass an instance, {given.__name__}()")
@@ -81,7 +82,7 @@ def require_policy(given: Any) -> "Policy":
 def _option(text: str, make: Callable[..., object]) -> tuple[str, float | str]:
     """The value takes the type of the parameter's default; with none, 3 is an int."""
     key, _, value = text.partition("=")
-    known = signature(make).parameters
+    known = signature(make, annotation_format=Format.STRING).parameters
     if key not in known and all(each.kind != each.VAR_KEYWORD for each in known.values()):
         raise ValueError(f"it has no parameter {key!r}; it has {', '.join(known) or 'none'}")
     default = known[key].default if key in known else Parameter.empty

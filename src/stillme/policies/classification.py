@@ -30,7 +30,7 @@ class Labels(NamedTuple):
     template: Integers  # a row of the templates
     cosine: Floats
 
-    def take(self, which: np.ndarray) -> "Labels":
+    def take(self, which: np.ndarray) -> Labels:
         return Labels(*(column[which] for column in self))
 
 

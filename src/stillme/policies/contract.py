@@ -92,7 +92,7 @@ def _rounds(
         kind, claims = rng.random(len(faces)), rng.integers(people, size=len(faces))
         claims = np.where((kind < 0.4) & (who[faces] < people), who[faces], claims)
         claims[kind > 0.5] = NOBODY
-        rehearsal.see(faces, claims, rng.random(len(faces)) > 0.15, rng.choice(["", "door"]))
+        rehearsal.see(faces, claims, rng.random(len(faces)) > 0.15, ("", "door")[rng.choice(2)])
         rejected = faces[(rng.random(len(faces)) < 0.15) & (who[faces] < people)]
         excluded.update(
             zip((rejected - len(members)).tolist(), who[rejected].tolist(), strict=True)

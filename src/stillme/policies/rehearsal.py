@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +13,6 @@ from stillme.policies.classification import StudySnapshot
 from stillme.policies.protocol import Policy, Proposal, Sightings, Snapshot
 from stillme.policies.updating import Plan, plan_update
 from stillme.records import ImpostorTable, Integers, Mask, Settings
-
-Rows = TypeVar("Rows", bound=Columns)
 
 
 @dataclass
@@ -147,7 +144,7 @@ class Rehearsal:
         )
 
 
-def _joined(first: Rows, second: Rows) -> Rows:
+def _joined[Rows: Columns](first: Rows, second: Rows) -> Rows:
     names = [column.name for column in fields(first)]
     return replace(
         first, **{n: np.concatenate([getattr(first, n), getattr(second, n)]) for n in names}

@@ -40,7 +40,8 @@ def cheapest_subset(costs: Costs, size: int) -> Integers:
         around = np.argpartition(itself_first, size - 1, axis=1)[:, :size]
         starts = [*around[np.argsort(_totals(costs, around))[:SWAPPED_STARTS]], _prune(costs, size)]
         subsets = np.array([_swap(costs, start) for start in starts])
-    return np.sort(subsets[_totals(costs, subsets).argmin()])
+    cheapest: Integers = subsets[_totals(costs, subsets).argmin()]
+    return np.sort(cheapest)
 
 
 @lru_cache(maxsize=32)

@@ -56,7 +56,7 @@ class Settings:
                 f"{self.false_accept_rate:g}, not {rate:g}"
             )
 
-    def changed(self, **changes: Any) -> "Settings":
+    def changed(self, **changes: Any) -> Settings:
         known = vars(self)
         for name in changes.keys() - known.keys():
             raise SettingsError(f"there is no setting {name!r}; choose from {', '.join(known)}")

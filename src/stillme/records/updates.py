@@ -86,7 +86,7 @@ class Reembedding:
     faces: int  # moved to the model
     lost: int  # faces that had no crop
     sightings: int  # erased
-    comparison: "Comparison | None" = None
+    comparison: Comparison | None = None
     backup: str | None = None  # the file that holds the gallery as it was
 
 

@@ -5,12 +5,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from functools import partial
-from typing import ParamSpec, TypeVar
 
 from stillme.server.failures import overloaded
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 
 class Pool:
@@ -25,7 +21,7 @@ class Pool:
         if self.jobs >= self._capacity:
             raise overloaded()
 
-    async def run(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    async def run[**P, T](self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Run `work` on a worker, or refuse at once with 503 if the queue is full."""
         self.require_room()
         self.jobs += 1

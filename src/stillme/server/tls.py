@@ -60,7 +60,7 @@ def _names_in(path: Path) -> set[x509.GeneralName]:
     """Empty if the certificate is missing, damaged or about to expire."""
     try:
         certificate = x509.load_pem_x509_certificate(path.read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return set()
     held = certificate.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
     left = certificate.not_valid_after_utc - datetime.now(UTC)

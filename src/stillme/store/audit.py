@@ -47,7 +47,7 @@ def actor() -> Actor:
 def _local_user() -> Actor:
     try:
         return Actor(getpass.getuser().encode(errors="replace").decode(), False)
-    except (KeyError, OSError):  # a container's user may have no name
+    except KeyError, OSError:  # a container's user may have no name
         return Actor(f"user {os.getuid()}", False)
 
 

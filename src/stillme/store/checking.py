@@ -50,7 +50,7 @@ def in_table(tx: Transaction, table: Table) -> Iterator[Damage]:
 def _is_json(value: Any) -> bool:
     try:
         json.loads("null" if value is None else value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False
     return True
 

@@ -15,7 +15,7 @@ class Clock(NamedTuple):
     offset: float  # from the machine's time
     leapt_at: float | None  # the machine's time when a leap that is still doubted was first seen
 
-    def at(self, wall: float) -> "Clock":
+    def at(self, wall: float) -> Clock:
         """The next reading, given the machine's time."""
         ahead, leapt_at = wall - self.now, self.leapt_at
         steady = 0 <= wall + self.offset - self.now <= LEAP
@@ -30,7 +30,7 @@ class Clock(NamedTuple):
             return Clock(wall + self.offset, self.offset, leapt_at)
         return Clock(self.now, -ahead, leapt_at)
 
-    def worth_saving(self, stored: "Clock") -> bool:
+    def worth_saving(self, stored: Clock) -> bool:
         """Only writers save the clock, so a gallery that is only read must now and then."""
         jumped = self.leapt_at != stored.leapt_at or abs(self.offset - stored.offset) > 1
         return jumped or self.now - stored.now > DAY

@@ -72,7 +72,7 @@ class _Encrypting(Codec):
     def sound(self, stored: bytes) -> bytes | None:
         try:
             return self._cipher.decrypt(stored[:_NONCE], stored[_NONCE:], None)
-        except (self._damaged, TypeError, ValueError):
+        except self._damaged, TypeError, ValueError:
             return None
 
 

@@ -65,7 +65,7 @@ class Store:
             if not connection.scalar(select(schema.header.c.lock)):
                 self._key = ""  # it was taken before the gallery was encrypted
 
-    def copy_of(self, backup: Path, key: str | None) -> "Store":
+    def copy_of(self, backup: Path, key: str | None) -> Store:
         """A backup, in memory. It is opened with this gallery's key unless another is given."""
         return Store(":memory:", self._key if key is None else key, copy_of=backup)
 

@@ -167,7 +167,7 @@ def remove_unanchored(tx: Transaction, ids: Collection[int]) -> None:
             tx.run(delete(faces).where(faces.c.person_id == person))
 
 
-def made_from(tx: Transaction, sighting: int) -> "Vectors":
+def made_from(tx: Transaction, sighting: int) -> Vectors:
     """Every face that a sighting became, for anybody and in any standing."""
     return _vectors(tx, faces.c.sighting_id == sighting)
 

@@ -54,7 +54,7 @@ class Postgres:
                 hide_parameters=True,
                 connect_args={k: v for k, v in _CONNECTION.items() if k not in url.query},
             )
-        except (ArgumentError, ValueError):
+        except ArgumentError, ValueError:
             raise StorageError("the postgresql:// URL is not well formed") from None
         except ImportError:
             raise StorageError("PostgreSQL needs stillme's `postgres` extra") from None

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
 from functools import lru_cache
+from itertools import batched
 from typing import Any, Literal
 
 from sqlalchemy import Connection, CursorResult, Executable, delete, select
@@ -139,5 +140,4 @@ def moment_or_none(seconds: float | None) -> datetime | None:
 
 def batches(values: Sequence[Any], size: int = 5000) -> Iterator[Sequence[Any]]:
     """Short enough for an IN list in either database."""
-    for start in range(0, len(values), size):
-        yield values[start : start + size]
+    return batched(values, size, strict=False)

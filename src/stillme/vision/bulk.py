@@ -71,7 +71,7 @@ class _Model:
     signature: str
 
     @classmethod
-    def of(cls, spec: ModelSpec, cropped: bool, cluster: str | None) -> "_Model":
+    def of(cls, spec: ModelSpec, cropped: bool, cluster: str | None) -> _Model:
         if cluster is None:
             fetch_model(spec, cropped=cropped)  # once, and not by every thread
         return cls(spec if cluster is None else spec.name, cropped, spec.signature(cropped))

@@ -10,8 +10,7 @@ from pathlib import Path, PurePosixPath
 
 def cores() -> int:
     """Those it may run on, or fewer under a CPU quota such as `docker run --cpus`."""
-    affinity = getattr(os, "sched_getaffinity", None)
-    allowed = len(affinity(0)) if affinity else os.cpu_count() or 1
+    allowed = os.process_cpu_count() or 1
     return min(allowed, quota() or allowed)
 
 

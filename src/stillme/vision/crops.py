@@ -33,7 +33,7 @@ class Cutout:
     surroundings: NDArray[np.uint8] | None = None
 
     @classmethod
-    def around(cls, photo: Photo, found: Detection, size: int) -> "Cutout":
+    def around(cls, photo: Photo, found: Detection, size: int) -> Cutout:
         """Reduced by a whole factor, as long as the face keeps `size` pixels."""
         shrink = max(found.size / size, 1)
         picture, factor = photo.picture(shrink)
@@ -47,14 +47,14 @@ class Cutout:
         return cls(picture, face, box_in(photo, found), found, around)
 
     @classmethod
-    def whole(cls, photo: Photo, size: int) -> "Cutout":
+    def whole(cls, photo: Photo, size: int) -> Cutout:
         picture, _ = photo.picture(photo.pixels**0.5 / (2 * size))
         box = Box(0, 0, *photo.size)
         step = (min(picture.size) - 1) // size
         return cls(picture.reduce(step) if step > 1 else picture, None, box, None)
 
     @classmethod
-    def decode(cls, crop: bytes) -> "Cutout":
+    def decode(cls, crop: bytes) -> Cutout:
         picture, _ = Photo(crop).picture()
         comment, face = picture.info.get("comment", b""), None
         if isinstance(comment, bytes) and comment.startswith(_MARK):

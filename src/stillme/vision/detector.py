@@ -54,7 +54,7 @@ class Detection:
         (x0, y0), (x1, y1), _, (x2, y2), (x3, y3) = self.landmarks.tolist()
         return (degrees(atan2(y1 - y0 + y3 - y2, x1 - x0 + x3 - x2)) - self.roll + 180) % 360 - 180
 
-    def turned(self, angle: float, size: tuple[int, int]) -> "Detection":
+    def turned(self, angle: float, size: tuple[int, int]) -> Detection:
         """Turned clockwise about the middle of a picture of that size. The box keeps its sides."""
         cosine, sine = cos(radians(angle)), sin(radians(angle))
         rotation = np.array([[cosine, sine], [-sine, cosine]], np.float32)
@@ -63,7 +63,7 @@ class Detection:
         points[:2] = self.points[:2] - self.centre + points[:2].mean(axis=0)
         return Detection(points, self.confidence, self.roll)
 
-    def with_roll(self, roll: float) -> "Detection":
+    def with_roll(self, roll: float) -> Detection:
         """The box of a face on its side has its sides swapped."""
         rolled = Detection(self.points.copy(), self.confidence, roll)
         if (rolled.turn - self.turn) % 180:
@@ -71,10 +71,10 @@ class Detection:
             rolled.points[:2] = self.centre - half, self.centre + half
         return rolled
 
-    def is_at(self, other: "Detection") -> bool:
+    def is_at(self, other: Detection) -> bool:
         return bool(abs(self.centre - other.centre).max() < other.size / 2)
 
-    def mapped(self, scale: float, offset: tuple[float, float] = (0, 0)) -> "Detection":
+    def mapped(self, scale: float, offset: tuple[float, float] = (0, 0)) -> Detection:
         """In a picture `scale` times as large, then shifted. Pixel centres are whole numbers."""
         shift = np.array(offset, np.float32) + np.float32((scale - 1) / 2)
         points = self.points * np.float32(scale) + shift

@@ -68,7 +68,7 @@ def _paths(repository: str, file: str) -> list[str]:
     return [quote(f"/{repository}/resolve/{revision}/{file}") for revision in revisions]
 
 
-def _ask(client: "httpx.Client", path: str, patience: float) -> "httpx.Response":
+def _ask(client: httpx.Client, path: str, patience: float) -> httpx.Response:
     """On a thread, as a socket's timeout excludes DNS and restarts at each address."""
     answer: Future[httpx.Response] = Future()
     answered = threading.Event()  # a redirect counts: there is a network

@@ -55,7 +55,7 @@ def liveness_weights() -> Weights:
     return Weights(str(Path(own).expanduser().absolute()), origin="STILLME_LIVENESS_MODEL")
 
 
-def load_liveness() -> "NetworkEmbedder":
+def load_liveness() -> NetworkEmbedder:
     """The network, downloaded if need be. A ModelError says how to get it, or do without."""
     weights = liveness_weights()
     try:
@@ -71,7 +71,7 @@ def load_liveness() -> "NetworkEmbedder":
 
 
 @lru_cache(maxsize=2)
-def _network(weights: Weights, _checksum: str) -> "NetworkEmbedder":
+def _network(weights: Weights, _checksum: str) -> NetworkEmbedder:
     from stillme.vision.embedders import NetworkEmbedder
 
     network = NetworkEmbedder(weights, RECIPE, threads=1)

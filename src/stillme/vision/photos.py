@@ -170,7 +170,7 @@ class Photo:
 def _turn(image: Image.Image) -> Image.Transpose | None:
     try:
         return _TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
-    except (SyntaxError, ValueError, TypeError, struct.error):  # viewers show such a photo as it is
+    except SyntaxError, ValueError, TypeError, struct.error:  # viewers show such a photo as it is
         return None
 
 

@@ -23,7 +23,7 @@ def as_rgb(image: Image.Image, step: int) -> Image.Image:
         return image if image.mode == "RGB" else image.convert("RGB")
     bands, full = list(_bands(image, step)), None
     if deep:  # Pillow would clip
-        full = _range_in_use(max(_values(image.crop(band)).max() for band in bands))
+        full = _range_in_use(max(float(_values(image.crop(band)).max()) for band in bands))
     picture = Image.new("RGB", (ceil(image.width / step), ceil(image.height / step)))
     for band in bands:
         part = image.crop(band)

@@ -33,11 +33,11 @@ class FaceReader:
         self._lock, self._reading = threading.RLock(), 0
 
     @property
-    def pipeline(self) -> "Pipeline":
+    def pipeline(self) -> Pipeline:
         """The separate steps, for callers that do not embed every face they find."""
         return self._pipeline_with(self.threads)
 
-    def _pipeline_with(self, threads: int | None) -> "Pipeline":
+    def _pipeline_with(self, threads: int | None) -> Pipeline:
         with self._lock:
             if threads not in self._pipelines:
                 from stillme.vision.pipeline import Pipeline

@@ -4,13 +4,11 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 from stillme.errors import StillmeError
 from stillme.vision.cpu import cores
 
-_Task = TypeVar("_Task")
-_Result = TypeVar("_Result")
 _AHEAD = 3  # tasks a core, so that none waits while the caller stores results
 _CONNECT_WITHIN, _WORKER_WITHIN, _LOOK_EVERY = 10, 120, 2  # seconds
 
@@ -26,7 +24,9 @@ class Workers:
         self.cluster = cluster
         self._pool = _Threads() if cluster is None else _Dask(cluster)
 
-    def map(self, work: Callable[[_Task], _Result], tasks: Iterable[_Task]) -> Iterator[_Result]:
+    def map[Task, Result](
+        self, work: Callable[[Task], Result], tasks: Iterable[Task]
+    ) -> Iterator[Result]:
         running: deque[Any] = deque()
         for task in tasks:
             running.append(self._pool.submit(work, task))

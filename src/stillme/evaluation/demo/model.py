@@ -17,7 +17,7 @@ class DemoModel:
     fell_back_because: str | None = None
 
     @classmethod
-    def named(cls, name: str, fell_back_because: str | None = None) -> "DemoModel":
+    def named(cls, name: str, fell_back_because: str | None = None) -> DemoModel:
         """BSIF runs without the detector, which would have to be downloaded."""
         return cls(name, find_model(name).recipe.kind == "bsif", fell_back_because)
 

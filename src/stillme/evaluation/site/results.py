@@ -19,11 +19,11 @@ class Share:
     out_of: int
 
     @classmethod
-    def of(cls, truths: ArrayLike) -> "Share":
+    def of(cls, truths: ArrayLike) -> Share:
         return cls(int(np.count_nonzero(truths)), np.size(truths))
 
     @classmethod
-    def pooled(cls, shares: Iterable["Share"]) -> "Share":
+    def pooled(cls, shares: Iterable[Share]) -> Share:
         every = list(shares)
         return cls(sum(each.cases for each in every), sum(each.out_of for each in every))
 
@@ -43,7 +43,7 @@ class DayErrors:
     wrongly_learned: Share  # of the learned templates
 
     @classmethod
-    def pooled(cls, errors: Iterable["DayErrors"]) -> "DayErrors":
+    def pooled(cls, errors: Iterable[DayErrors]) -> DayErrors:
         return cls(*map(Share.pooled, zip(*(vars(each).values() for each in errors), strict=True)))
 
     @property

@@ -25,7 +25,7 @@ class Outcome:
     choices: tuple[Choice, ...] = ()  # of the latest
     part: int = -1  # the last that was decided
     person: str | None = None
-    not_live: "Look | None" = None  # the latest that was judged a print or a screen
+    not_live: Look | None = None  # the latest that was judged a print or a screen
 
 
 @dataclass(frozen=True)

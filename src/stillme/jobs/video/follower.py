@@ -24,7 +24,7 @@ _TICK = 0.1  # seconds between checks for `abandon` while the queue is full
 class Report:
     """Looks that are due. With none, the source is finished, perhaps by a failure."""
 
-    follower: "Follower"
+    follower: Follower
     looks: tuple[Look, ...] = ()
     failure: Exception | None = None
 
@@ -53,7 +53,7 @@ class Handover:
             self._closed = True
             self._changed.notify_all()
 
-    def __iter__(self) -> "Handover":
+    def __iter__(self) -> Handover:
         return self
 
     def __next__(self) -> Frame | None:
@@ -72,7 +72,7 @@ class Follower:
         reader: FaceReader,
         rate: float,
         start: float | None,
-        reports: "Queue[Report]",
+        reports: Queue[Report],
         notify: Callable[[str], None],
         region: Region | None = None,
     ) -> None:

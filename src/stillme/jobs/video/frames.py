@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from math import ceil, floor, inf
-from typing import TypeAlias
 
 import av
 import numpy as np
@@ -13,7 +12,7 @@ from PIL import Image
 
 from stillme.records import Region
 
-Grey: TypeAlias = NDArray[np.uint8]
+type Grey = NDArray[np.uint8]
 
 _LUMA_FIRST = {"gray", "nv12", "nv21"} | {
     f"yuv{full}{chroma}p" for full in ("", "j") for chroma in (411, 420, 422, 440, 444)

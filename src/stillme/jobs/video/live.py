@@ -78,7 +78,7 @@ class Live:
 
 def _packets(
     container: InputContainer, wait: float
-) -> Iterator[tuple["av.Packet[av.VideoStream]", bool]]:
+) -> Iterator[tuple[av.Packet[av.VideoStream], bool]]:
     """The packets that are not skipped, each with whether reading it took `wait` seconds."""
     stream = container.streams.video[0]
     lag, tick, asked = Lag(), float(stream.time_base or 0), time.monotonic()
@@ -90,7 +90,7 @@ def _packets(
         asked = time.monotonic()
 
 
-def _decoded(packet: "av.Packet[av.VideoStream]") -> list[av.VideoFrame]:
+def _decoded(packet: av.Packet[av.VideoStream]) -> list[av.VideoFrame]:
     with suppress(av.error.InvalidDataError):  # one damaged packet costs only its own frames
         return packet.decode()
     return []

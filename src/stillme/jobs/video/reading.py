@@ -49,7 +49,7 @@ class Reader:
         self._segmented = source.kind == "stream" and ".m3u8" in source.address.lower()
         self._backoff = Backoff(_FIRST_PAUSE, _LONGEST_PAUSE)
 
-    def __iter__(self) -> Generator[Frame | None, None, None]:
+    def __iter__(self) -> Generator[Frame | None]:
         """Every frame until the end or `stop`. None marks a break in a live source."""
         name, state = self._source.name, self._state
         while not self._stop.is_set():
@@ -128,7 +128,7 @@ class Reader:
             state.frames += 1
             yield frame
 
-    def _explain(self, error: "av.FFmpegError | OSError") -> tuple[str, bool]:
+    def _explain(self, error: av.FFmpegError | OSError) -> tuple[str, bool]:
         """The cause, without the URL that full messages contain, and whether it is permanent."""
         if isinstance(error, HTTPError):
             error.close()
@@ -150,7 +150,7 @@ class Reader:
         return cause, self._source.kind != "stream" or isinstance(error, _HOPELESS)
 
 
-def _in_plain_words(error: "av.FFmpegError | OSError", address: str) -> str | None:
+def _in_plain_words(error: av.FFmpegError | OSError, address: str) -> str | None:
     if isinstance(error, av.error.HTTPUnauthorizedError):
         return "the user name or the password was refused (401)"
     if isinstance(error, av.error.HTTPNotFoundError):
@@ -168,6 +168,6 @@ def _in_plain_words(error: "av.FFmpegError | OSError", address: str) -> str | No
 def _is_unknown(address: str) -> bool:
     try:
         socket.getaddrinfo(urlsplit(address).hostname, None)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return True
     return False

@@ -6,13 +6,13 @@ import sys
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from stillme.errors import InputError
 from stillme.records.addresses import CAMERA_SCHEMES, checked_url
 from stillme.records.text import clean_text
 
-Address: TypeAlias = str | os.PathLike[str]
+type Address = str | os.PathLike[str]
 _NAMED = re.compile(r"([^=:/\\]+)=(.+)", re.DOTALL)
 _URL = re.compile(r"[a-zA-Z][\w+.-]+://([^/?#]*)(.*)", re.DOTALL)
 _WEBCAM = re.compile(r"(?:/dev/video)?(\d+)|webcam:(.+)")
@@ -36,13 +36,13 @@ class VideoSource:
     stored: bool = False  # its URL came from the gallery, so it may lead only to network video
 
     @classmethod
-    def of_camera(cls, name: str, url: str, trust: Path | None) -> "VideoSource":
+    def of_camera(cls, name: str, url: str, trust: Path | None) -> VideoSource:
         return cls(name, "stream", checked_url(url, CAMERA_SCHEMES), trust, stored=True)
 
     @classmethod
     def parse(
         cls, given: Address, name: str | None = None, *, trust: Address | None = None
-    ) -> "VideoSource":
+    ) -> VideoSource:
         """A file, a webcam's number or a URL, with `NAME=` before it or not."""
         address = os.fspath(given)
         is_file = not isinstance(given, str) or os.path.isfile(address)  # noqa: PTH113

@@ -23,7 +23,7 @@ class View:
         return complex(*self.found.centre.tolist())
 
     @classmethod
-    def of(cls, cutout: Cutout, found: Detection, offset: float, at: float) -> "View":
+    def of(cls, cutout: Cutout, found: Detection, offset: float, at: float) -> View:
         eye, other_eye, nose = found.landmarks[:3]
         across = other_eye - eye
         turned = abs(float((nose - eye) @ across / (across @ across + 1e-6)) - 0.5)

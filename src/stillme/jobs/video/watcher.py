@@ -153,7 +153,7 @@ class Watcher:
             follower.join(deadline)
             follower.state.end()
 
-    def _decide(self, report: "Report") -> list[TrackEvent]:
+    def _decide(self, report: Report) -> list[TrackEvent]:
         try:
             if self._gallery.settings.model != self._model:
                 raise ConflictError("the gallery has moved to another model; start watching again")

@@ -8,7 +8,6 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
-from typing import TypeAlias
 
 from stillme.errors import InputError, StillmeError
 from stillme.gallery import Gallery
@@ -18,7 +17,7 @@ from stillme.jobs.video.sources import Address, VideoSource
 from stillme.jobs.video.watcher import Watcher, log
 from stillme.records import Update
 
-Sources: TypeAlias = Address | VideoSource | Iterable[Address | VideoSource] | Mapping[str, Address]
+type Sources = Address | VideoSource | Iterable[Address | VideoSource] | Mapping[str, Address]
 _TICK = 0.25  # seconds between checks of the stop signal
 # Seconds to wait for the database when no source is live, and when told to stop.
 _PATIENCE, _PATIENCE_TO_STOP = 60.0, 3.0
@@ -37,7 +36,7 @@ def watch(
     trust: Mapping[str, Address] | None = None,
     stop: threading.Event | None = None,
     notify: Callable[[str], None] = log.info,
-) -> Generator[TrackEvent, None, None]:
+) -> Generator[TrackEvent]:
     """Yield an event for each face that passes in files, webcams or streams.
 
     At most `rate` frames a second of each are searched. The gallery is updated every

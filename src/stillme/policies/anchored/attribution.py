@@ -32,7 +32,7 @@ class Attribution:
     """The shortlisted visits, and the people whom they may show, who are numbered afresh."""
 
     def __init__(
-        self, policy: "Anchored", snapshot: Snapshot, space: Space, rows: Integers, found: Ranking
+        self, policy: Anchored, snapshot: Snapshot, space: Space, rows: Integers, found: Ranking
     ) -> None:
         crowding = min(constants.MARGIN_PEOPLE / snapshot.population.size, 1)
         self._clear = clear_score(snapshot.population.size)

@@ -121,7 +121,7 @@ def _choose(pool: _Pool, target: Floats, cap: int) -> Mask:
         return pool.in_use
     # However many faces were enrolled, half of the places are open to sightings.
     learned = chosen | (~pool.supervised & ~pool.leaning)
-    for allowed, count in ((learned, min(chosen.sum() + cap // 2, cap)), (~pool.leaning, cap)):
+    for allowed, count in ((learned, min(int(chosen.sum()) + cap // 2, cap)), (~pool.leaning, cap)):
         rows = np.flatnonzero(allowed | chosen)
         fit = len(rows) <= count
         chosen[rows] = fit or herd(pool.vectors[rows], target, count, chosen[rows])

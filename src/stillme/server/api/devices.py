@@ -102,7 +102,7 @@ def vouch(service: Service, key: Key, receipt: str, name: str) -> None:
         raise forbidden("this key was not allowed to vouch")
     try:
         sighting = int.from_bytes(_seal(key).decrypt(receipt, ttl=VOUCH_WITHIN))
-    except (InvalidToken, ValueError):
+    except InvalidToken, ValueError:
         raise forbidden(f"the receipt is not this key's, or is over {VOUCH_WITHIN} s old") from None
     with suppress(NotFoundError, ConflictError):
         # A retried request gets a new receipt for its old sighting.

@@ -2,15 +2,13 @@
 
 from datetime import datetime
 from math import isfinite
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from stillme.errors import ObjectionKind
 from stillme.records import Box, Concern, Origin
 from stillme.records.matches import Refusal
-
-T = TypeVar("T")
 
 Vector = Annotated[list[float], Field(fail_fast=True)]  # not an error for each bad value
 Level = Annotated[
@@ -46,7 +44,7 @@ class ErrorBody(Answer):
     error: Error
 
 
-class Page(Answer, Generic[T]):
+class Page[T](Answer):
     items: list[T]
     next: int | None = Field(description="The `offset` of the next page, if there is one.")
 

@@ -7,7 +7,7 @@ an array, never a string, which the gallery would open as a path.
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 from fastapi import Request
@@ -20,7 +20,6 @@ from stillme.server.api.shapes import Vector
 from stillme.server.service import service_of
 from stillme.server.uploads import MAX_FILES, MAX_UPLOAD, allow_body, media_type, read_form
 
-Options = TypeVar("Options", bound=BaseModel)
 Sent = bytes | NDArray[np.float64]
 
 
@@ -38,7 +37,7 @@ class JsonSamples(BaseModel):
 
 
 @dataclass(frozen=True)
-class Submission(Generic[Options]):
+class Submission[Options: BaseModel]:
     options: Options
     samples: list[Sent]
     filenames: list[str]  # of the samples, if they came in a form
@@ -66,7 +65,9 @@ class Submission(Generic[Options]):
             raise
 
 
-async def read_submission(request: Request, options: type[Options]) -> Submission[Options]:
+async def read_submission[Options: BaseModel](
+    request: Request, options: type[Options]
+) -> Submission[Options]:
     """Options may be in the query, or beside the samples in the form or the JSON."""
     service_of(request).pool.require_room()
     samples: list[Sent]

@@ -1,7 +1,7 @@
 """CompreFace's way of putting things: error codes, image ids, uploads and similarities."""
 
 from math import tanh
-from typing import Any, TypeVar
+from typing import Any
 from uuid import UUID
 
 from fastapi import APIRouter, Request
@@ -49,9 +49,6 @@ class Parameters(BaseModel):
         return {name: value for name, value in given.items() if value != ""}
 
 
-P = TypeVar("P", bound=Parameters)
-
-
 class ErrorBody(BaseModel):
     message: str
     code: int
@@ -96,7 +93,7 @@ def described(parameters: type[Parameters]) -> dict[str, Any]:
     return {"parameters": query_parameters(parameters), "requestBody": body}
 
 
-async def read_upload(request: Request, parameters: type[P]) -> tuple[bytes, P]:
+async def read_upload[P: Parameters](request: Request, parameters: type[P]) -> tuple[bytes, P]:
     """The photo, and the parameters from the query or else from the form."""
     service_of(request).pool.require_room()
     if media_type(request) == "application/json":

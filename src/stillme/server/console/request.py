@@ -10,7 +10,7 @@ from datetime import date, datetime
 from functools import cache
 from http import HTTPStatus
 from math import ceil
-from typing import Any, Generic, TypeVar
+from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urlencode
 
 from starlette.requests import Request
@@ -26,8 +26,6 @@ from stillme.server.failures import Failure, failure_of
 from stillme.server.service import Service, service_of
 from stillme.server.uploads import Form
 
-T = TypeVar("T")
-
 PREFIX = "/console"
 LOGIN_COOKIE = "stillme_login"
 _NOTICE_COOKIE = "stillme_notice"
@@ -37,7 +35,7 @@ _MOST_COUNTED = 100  # sightings that wait for review
 
 
 @dataclass(frozen=True)
-class Page(Generic[T]):
+class Page[T]:
     items: Sequence[T]
     number: int
     last: int  # the number of the last page
@@ -117,13 +115,13 @@ class PageRequest:
     def person_if_given(self) -> Person | None:
         return self.person() if self.text("person") else None
 
-    def paged(self, fetch: Callable[..., Sequence[T]], size: int, total: int) -> Page[T]:
+    def paged[T](self, fetch: Callable[..., Sequence[T]], size: int, total: int) -> Page[T]:
         """The page that the query names. `fetch` takes `limit` and `offset`."""
         last = max(ceil(total / size), 1)
         number = min(max(self.number("page", 1), 1), last)  # a ruling may empty the last page
         return Page(fetch(limit=size, offset=(number - 1) * size), number, last, total)
 
-    def page_of(self, items: Sequence[T], size: int) -> Page[T]:
+    def page_of[T](self, items: Sequence[T], size: int) -> Page[T]:
         return self.paged(lambda limit, offset: items[offset:][:limit], size, len(items))
 
     def url(self, path: str, **query: object) -> str:

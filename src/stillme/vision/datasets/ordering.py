@@ -50,7 +50,7 @@ def _dates(cells: list[Cell]) -> NDArray[np.float64]:
         for layout in list(readings):
             try:
                 readings[layout].append(_seconds(cell.text, layout))
-            except (ValueError, OverflowError):
+            except ValueError, OverflowError:
                 del readings[layout]
         if not readings:
             raise InputError(f"{cell.place}: cannot read {cell.text!r} as a date; {_ISO}")
