@@ -123,6 +123,14 @@ def test_a_parameter_takes_the_type_of_its_default(monkeypatch):
         find_policy("mine:make+count")
 
 
+def test_a_parameter_may_name_a_type_that_only_a_type_checker_imports(monkeypatch):
+    def make(share: Fraction = 0.5):  # noqa: F821
+        return changed(given=share)
+
+    monkeypatch.setitem(sys.modules, "mine", SimpleNamespace(make=make))
+    assert find_policy("mine:make+share=0.25").given == 0.25
+
+
 def test_a_policy_is_found_by_module_and_class():
     assert isinstance(find_policy("stillme.policies.kmeans:Kmeans"), Kmeans)
 
