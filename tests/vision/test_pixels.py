@@ -5,6 +5,7 @@ import cv2
 import numpy as np
 import pytest
 
+from stillme.errors import PhotoError
 from stillme.vision.photos import Photo
 
 COLOURS = np.random.default_rng(0).integers(0, 256, (21, 34, 3), np.uint16)
@@ -61,6 +62,16 @@ def test_deep_colour_is_scaled_by_the_range_in_use(kind, bits):
 
 def test_a_ppm_that_states_its_twelve_bits():
     assert_reads_as(b"P6 34 21 4095\n" + (COLOURS << 4).astype(">u2").tobytes(), COLOURS)
+
+
+@pytest.mark.parametrize("stated", [4095, 65535])
+def test_a_plain_text_ppm_of_twelve_bits(stated):
+    rows = (" ".join(map(str, row.ravel())) for row in COLOURS << 4)
+    text = f"P3 34 21 {stated}\n" + " # a row\r\n".join(rows)
+    assert_reads_as(text.encode(), COLOURS)
+    for damaged in (text[:500], text + " x"):
+        with pytest.raises(PhotoError, match="damaged"):
+            Photo(damaged.encode()).picture()
 
 
 @pytest.mark.parametrize("opaque", [4095, 65535])

@@ -14,7 +14,7 @@ from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
 from stillme.errors import LimitError, PhotoError, StillmeError
 from stillme.vision.formats import HEAD, PILLOW_FORMATS, unread_format
 from stillme.vision.limits import MAX_BYTES, MAX_DECODING_BYTES, MAX_PIXELS, MAX_SIDE
-from stillme.vision.pixels import as_rgb, has_deep_colour, stretch
+from stillme.vision.pixels import as_rgb, deep_text_as_binary, has_deep_colour, stretch
 
 _BYTES_A_PIXEL = {"WEBP": 13, "AVIF": 12, "HEIF": 9}  # measured; other formats take 4
 _COPIED = 40_000_000  # pixels; a larger picture that must be converted or turned is halved
@@ -138,7 +138,7 @@ class Photo:
             formats += ("HEIF",)
         image = Image.open(BytesIO(data), formats=formats)
         self._check_size(*image.size)
-        return image
+        return self._open(binary) if (binary := deep_text_as_binary(image, data)) else image
 
     def _from_array(self, array: np.ndarray[Any, Any]) -> Image.Image:
         shaped = array.ndim == 2 or (array.ndim == 3 and array.shape[2] in (3, 4))

@@ -1,5 +1,6 @@
 """Decoded pictures of any depth and mode as 8-bit RGB, with no second copy of a large one."""
 
+import re
 import sys
 from collections.abc import Callable, Iterator
 from math import ceil, log2
@@ -34,6 +35,17 @@ def as_rgb(image: Image.Image, step: int) -> Image.Image:
             part.paste(layer, mask=layer)
         picture.paste(part.convert("RGB").reduce(step), (0, band[1] // step))
     return picture
+
+
+def deep_text_as_binary(image: ImageFile.ImageFile, data: bytes | bytearray | memoryview) -> bytes:
+    """A plain-text PPM of deep colour, whose low bits Pillow would drop. Otherwise empty."""
+    if image.format != "PPM" or image.mode != "RGB":
+        return b""
+    ((codec, _, offset, arguments),) = image.tile
+    if codec != "ppm_plain" or not isinstance(arguments, tuple) or arguments[1] <= 255:
+        return b""
+    values = np.fromstring(re.sub(rb"#.*", b"", data[offset:]), np.uint16, sep=" ")
+    return b"P6 %d %d 65535\n" % image.size + values.astype(">u2").tobytes()
 
 
 def has_deep_colour(image: Image.Image) -> bool:
