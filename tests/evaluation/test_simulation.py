@@ -2,6 +2,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 import pytest
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from stillme import Gallery
 from stillme.evaluation import Options
@@ -94,3 +95,15 @@ def test_errors_in_force_use_the_matchers_own_threshold(faces):
     genuine = owner[:, None] == np.arange(scores.shape[1])
     assert run.result.fmr_in_force == pytest.approx(accepted[~genuine].mean())
     assert run.result.fnmr_in_force == pytest.approx(1 - accepted[genuine].mean())
+
+
+def test_a_trial_keeps_blas_to_one_thread_which_a_busy_machine_needs(faces):
+    threads = set()
+
+    def note():  # NumPy's and SciPy's, not OpenCV's
+        blas = ThreadpoolController().select(user_api="blas")
+        threads.update(each.num_threads for each in blas.lib_controllers if "scipy" in each.prefix)
+
+    with threadpool_limits(2):
+        Trial(faces, "drift", 3, Options(runs=1)).outcome(find_policy("frozen"), after_run=note)
+    assert threads == {1}

@@ -57,10 +57,8 @@ def _crowd(people: int) -> float:
 
 def whitening_of(rows: Floats, variance: float) -> Whitening:
     """Whitens the scatter of the rows, added to an even `variance` in every direction."""
-    from scipy.linalg import eigh
-
     wide = rows.shape[0] < rows.shape[1]  # then the rows' Gram matrix is the smaller
-    values, bases = eigh((rows @ rows.T if wide else rows.T @ rows).astype(np.float64))
+    values, bases = np.linalg.eigh((rows @ rows.T if wide else rows.T @ rows).astype(np.float64))
     leading = np.flatnonzero(values > 1e-3 * variance)[::-1][:_RANK]
     values, bases = values[leading], bases.T[leading]
     if wide:

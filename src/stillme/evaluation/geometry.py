@@ -1,6 +1,7 @@
 """Projections: an exact one that shortens long vectors, and a 2-D one for a figure."""
 
 import numpy as np
+from scipy.linalg.lapack import dpstrf
 
 from stillme.evaluation.protocols import Split
 from stillme.evaluation.results import Sketch
@@ -18,8 +19,6 @@ def shorten(vectors: Floats, rows: Integers) -> Floats:
     """
     if vectors.shape[1] < 2 * len(rows):
         return vectors
-    from scipy.linalg.lapack import dpstrf
-
     used = vectors[rows]
     # Pivoting lets Cholesky's factorisation take repeated photos.
     factor, pivots, rank, _ = dpstrf((used @ used.T).astype(np.float64), lower=1, tol=1e-6)

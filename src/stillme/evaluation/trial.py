@@ -16,6 +16,7 @@ from stillme.evaluation.results import Experiment, Outcome, title_of
 from stillme.evaluation.simulation import Simulation
 from stillme.matching.protocol import Scorer
 from stillme.matching.scorers import AnchoredScorer
+from stillme.matching.threads import one_thread
 from stillme.policies.protocol import Policy
 from stillme.records import Floats
 
@@ -36,6 +37,7 @@ class Trial(BaseTrial[Outcome]):
         """The published methods have no calibration."""
         return self.options.guarded or isinstance(scorer, AnchoredScorer)
 
+    @one_thread
     def measure(
         self,
         name: str,

@@ -4,11 +4,19 @@ A gallery's products are many and small. When another core is busy, as it is whi
 BLAS's threads wait for each other, and a product that takes 0.2 ms takes 8.
 """
 
+import sys
 import threading
 from contextlib import ContextDecorator
+from functools import cache
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
+
+
+@cache
+def _libraries(_with_scipy: bool) -> list[Any]:
+    """SciPy brings a BLAS of its own, and is imported only when it is needed."""
+    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
 
 
 class _OneThread(ContextDecorator):
@@ -16,16 +24,14 @@ class _OneThread(ContextDecorator):
 
     def __init__(self) -> None:
         self._lock, self._users = threading.Lock(), 0
-        self._libraries: list[Any] | None = None
         self._before: list[tuple[Any, int]] = []
 
     def __enter__(self) -> None:
         with self._lock:
-            if self._libraries is None:
-                self._libraries = ThreadpoolController().select(user_api="blas").lib_controllers
             if not self._users:
-                self._before = [(each, each.get_num_threads()) for each in self._libraries]
-                for library in self._libraries:
+                libraries = _libraries("scipy.linalg" in sys.modules)
+                self._before = [(each, each.get_num_threads()) for each in libraries]
+                for library in libraries:
                     library.set_num_threads(1)
             self._users += 1
 

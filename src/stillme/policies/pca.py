@@ -1,6 +1,7 @@
 """Self-training with eigenfaces, after Roli and Marcialis (2006)."""
 
 import numpy as np
+from scipy.linalg import eigh  # unlike NumPy's, it stays in single precision
 
 from stillme.matching.calibration import Calibration
 from stillme.matching.protocol import NOBODY, Holdings, Legibility
@@ -90,8 +91,6 @@ class Pca(TwoStage):
 
 def _principal_components(centred: Floats) -> tuple[Floats, Floats]:
     """The axes, as columns, that hold `VARIANCE` of the variance, and the rows along them."""
-    from scipy.linalg import eigh  # unlike NumPy's, it stays in single precision
-
     wide = centred.shape[0] < centred.shape[1]  # then the rows' Gram matrix is the smaller
     values, bases = eigh(centred @ centred.T if wide else centred.T @ centred, driver="evd")
     values = np.maximum(values[::-1], 0)
