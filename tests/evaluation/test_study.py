@@ -68,6 +68,7 @@ def test_the_latex_table_has_the_measured_figures_and_keeps_text_as_text(report)
     assert r"\textgreater{}\$\textbackslash{}nope\$\textless{}" in table
     assert table.isascii()
     assert {row.count(" & ") for row in table.splitlines() if row.endswith(r"\\")} == {5}
+    assert escape("≥26") == r"$\geq$26"
     assert escape("[a_b] 5%\n&") == r"{[}a\_b] 5\% \&"
 
 

@@ -139,6 +139,7 @@ def _trend(axes: Axes, line: Line, measure: Measure) -> None:
     spreads = [line.outcome.spread(measure.figure, batch) for batch in batches.tolist()]
     mean, deviation = np.array(spreads).T * measure.scale
     low, high = np.maximum(mean - deviation, 0), mean + deviation
+    high = np.minimum(high, 100) if measure.scale == 100 else high
     axes.fill_between(batches, low, high, color=line.colour, alpha=0.12, linewidth=0)
     _plot(axes, line, batches, mean)
 

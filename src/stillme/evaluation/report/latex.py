@@ -17,6 +17,8 @@ _ESCAPES = str.maketrans(
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
         "±": r"$\pm$",
+        "≤": r"$\leq$",
+        "≥": r"$\geq$",
         "−": "$-$",
         "–": "--",
         "µ": r"$\mu$",

@@ -15,6 +15,7 @@ from stillme.evaluation.results import BASELINE, FPIR, Experiment, Outcome
 from stillme.evaluation.site.results import DAYS, ERRORS, TEST_DAYS, SiteExperiment
 
 _JUDGEMENTS = {-1: "better", 0: "no clear difference", 1: "worse"}
+_NOTATION = "Changes are in points, and deviations are over runs."
 _IN_FORCE = {
     "In force: FMR": "fmr_in_force",
     "FNMR": "fnmr_in_force",
@@ -68,7 +69,7 @@ def _summary(experiment: Experiment, options: Options) -> Table:
                 f"{outcome.spread('templates').mean / experiment.people:.1f}",
             ]
         )
-    caption = f"Each policy, with its scorer, against {BASELINE}. Changes are in points."
+    caption = f"Each policy, with its scorer, against {BASELINE}. {_NOTATION}"
     return Table("summary", caption, header, rows, (0, 3))
 
 
@@ -88,7 +89,8 @@ def _ablation(experiment: Experiment, options: Options) -> Table:
     ]
     caption = (
         "Calibration and learning apart, with the policy's own scorer throughout (%). "
-        "In force: at the thresholds that the gallery itself would use."
+        "In force: at the thresholds that the gallery itself would use. For a policy that "
+        f"calibrates, the verdict on learning compares both with calibration alone. {_NOTATION}"
     )
     return Table("ablation", caption, [*header, *_IN_FORCE], rows, (0, 1))
 
