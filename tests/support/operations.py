@@ -102,6 +102,11 @@ def reopen(location):
         return Gallery(location, key=KEY)
 
 
+def _is_empty_scratch(file):
+    """SQLite opens only a path, so a backup's scratch file has a name until it is open."""
+    return file.name.startswith("stillme-") and not file.stat().st_size
+
+
 def state(location, folder):
     """Without times and random ids, so that two runs of an operation agree."""
     with reopen(location) as g:
@@ -119,7 +124,7 @@ def state(location, folder):
             "keys": [key.name for key in g.keyring().keys()],  # noqa: SIM118
             # A copy is recorded before it gets its name, so an entry may outlive a failed one.
             "audit": [e.action for e in g.audit() if e.action not in ("backup", "export")],
-            "files": sorted(os.listdir(folder)),  # noqa: PTH208
+            "files": sorted(file.name for file in folder.iterdir() if not _is_empty_scratch(file)),
             "damage": g.check(),
         }
 
