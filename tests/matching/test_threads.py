@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -21,14 +22,20 @@ def test_the_callers_own_limit_comes_back_when_the_last_user_leaves():
         assert fewest() == before
 
 
-def test_a_blas_that_is_loaded_later_is_limited_too():
+def test_the_limit_holds_in_any_thread_and_for_a_blas_that_is_loaded_later():
     program = """
-import numpy, threadpoolctl
+import numpy, threading, threadpoolctl
 from stillme.matching.threads import one_thread
 with one_thread:
     pass
 import scipy.linalg
-with threadpoolctl.threadpool_limits(2), one_thread:
+
+@one_thread
+def show():
     print({each["num_threads"] for each in threadpoolctl.threadpool_info()})
+
+(other := threading.Thread(target=show)).start()
+other.join()
 """
-    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "{1}\n"
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "2"}
+    assert subprocess.check_output([sys.executable, "-c", program], env=environment) == b"{1}\n"

@@ -6,17 +6,25 @@ BLAS's threads wait for each other, and a product that takes 0.2 ms takes 8.
 
 import sys
 import threading
+from collections.abc import Iterable
 from contextlib import ContextDecorator
 from functools import cache
 from typing import Any
 
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import OpenBLASController, ThreadpoolController
 
 
 @cache
 def _libraries(_with_scipy: bool) -> list[Any]:
     """SciPy brings a BLAS of its own, and is imported only when it is needed."""
     return list(ThreadpoolController().select(user_api="blas").lib_controllers)
+
+
+def _set_threads(limits: Iterable[tuple[Any, int]]) -> None:
+    for library, threads in limits:
+        library.set_num_threads(threads)
+    # Until then, threadpoolctl would ignore the limits that any other thread sets.
+    OpenBLASController.clear_controlling_thread()
 
 
 class _OneThread(ContextDecorator):
@@ -31,16 +39,14 @@ class _OneThread(ContextDecorator):
             if not self._users:
                 libraries = _libraries("scipy.linalg" in sys.modules)
                 self._before = [(each, each.get_num_threads()) for each in libraries]
-                for library in libraries:
-                    library.set_num_threads(1)
+                _set_threads((each, 1) for each in libraries)
             self._users += 1
 
     def __exit__(self, *exception: object) -> None:
         with self._lock:
             self._users -= 1
             if not self._users:
-                for library, threads in self._before:
-                    library.set_num_threads(threads)
+                _set_threads(self._before)
 
 
 one_thread = _OneThread()
