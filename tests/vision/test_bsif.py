@@ -79,3 +79,14 @@ def test_the_authors_file(filters, orl, tmp_path):
         read(other=filters)
     with pytest.raises(ModelError, match="square filters"):
         read(ICAtextureFilters=np.ones((9, 9, 40)))
+
+
+def test_strangers_whose_faces_reach_the_same_edge_are_no_more_alike(models, orl):
+    reader, people = FaceReader(find_model("bsif")), range(1, 9)
+
+    def likeness(left):
+        pictures = (Image.open(orl(who, 1)).crop((left, 0, 92, 112)) for who in people)
+        vectors = unit(np.stack([reader.read(picture)[0].vector for picture in pictures]))
+        return (vectors @ vectors.T)[np.triu_indices(len(people), 1)].mean()
+
+    assert likeness(18) < likeness(0) + 0.02

@@ -1,6 +1,9 @@
 """Aligning a face to a model's input."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from stillme.records import Floats
@@ -30,21 +33,26 @@ def frame(picture: Image.Image, face: Detection | None, recipe: Recipe) -> Float
     if face is None and (picture.size == size or as_tight):
         pixels = np.asarray(picture.resize(size, Image.Resampling.BILINEAR), np.float32)
     else:
-        pixels = _warp(picture, _mapping(face or _presumed(*picture.size), recipe), recipe.size)
+        mapping = _mapping(face or _presumed(*picture.size), recipe)
+        # A black border fills a few of BSIF's bins, so that any two faces with one would match.
+        pixels = _warp(picture, mapping, recipe.size, mirrored=recipe.kind == "bsif")
     if recipe.colour == "grey":
         pixels = np.rint((pixels * _LUMA).sum(axis=2, keepdims=True)).repeat(3, axis=2)
     return pixels
 
 
-def _warp(picture: Image.Image, mapping: tuple[float, ...], size: int) -> Floats:
-    """Bilinear, with black past the edge. Pillow's warp truncates, which changes SFace's output."""
+def _warp(picture: Image.Image, mapping: tuple[float, ...], size: int, mirrored: bool) -> Floats:
+    """Bilinear. Pillow's warp truncates, which changes SFace's output.
+
+    Past the picture's edge it is black, or `mirrored`.
+    """
     a, b, x, c, d, y = mapping
     width, height = picture.size
     padded = picture.crop((-1, -1, width + 2, height + 2)).convert("RGBX")
     packed, stride = np.asarray(padded).view(np.uint32).ravel(), padded.width
     centres = np.arange(size, dtype=np.float32) + np.float32(0.5)
-    across = (a * centres + (b * centres + (x + 0.5))[:, None]).clip(0, width + 1).ravel()
-    down = (c * centres + (d * centres + (y + 0.5))[:, None]).clip(0, height + 1).ravel()
+    across = _inside((a * centres + (b * centres + (x + 0.5))[:, None]).ravel(), width, mirrored)
+    down = _inside((c * centres + (d * centres + (y + 0.5))[:, None]).ravel(), height, mirrored)
     column, row = across.astype(np.int32), down.astype(np.int32)
     across -= column
     down -= row
@@ -57,6 +65,14 @@ def _warp(picture: Image.Image, mapping: tuple[float, ...], size: int) -> Floats
     bottom += (bottom_right - bottom) * across
     top += (bottom - top) * down
     return top.reshape(3, size, size).transpose(1, 2, 0)
+
+
+def _inside(places: NDArray[Any], side: int, mirrored: bool) -> Floats:
+    """The picture's own pixels lie at 1 to `side`, with a black one before and after them."""
+    if mirrored:
+        folded = side - abs((places - 1) % max(2 * side - 2, 1) - (side - 1))
+        places = np.where((places < 1) | (places > side), folded, places)
+    return places.clip(0, side + 1)
 
 
 def _presumed(width: int, height: int) -> Detection:
