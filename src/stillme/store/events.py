@@ -77,10 +77,12 @@ class Filter:
     source: str | None = None
     accepted: bool | None = None
 
-    def conditions(self) -> list[ColumnElement[bool]]:
+    def conditions(self, *, by_time: bool = False) -> list[ColumnElement[bool]]:
+        # `+ 0`: SQLite would search by id, and then sort the whole feed by time.
+        ids = events.c.id + 0 if by_time else events.c.id
         tests = (
             (events.c.id, operator.gt, self.after or None),
-            (events.c.id, operator.lt, self.before),
+            (ids, operator.lt, self.before),
             (events.c.seen_at, operator.ge, self.since),
             (events.c.seen_at, operator.lt, self.until),
             (events.c.person_id, operator.eq, self.person),
@@ -123,7 +125,7 @@ def describe(
         people.c.announced, pictured.label("has_picture"), REJECTED_EVENT.label("rejected")
     )
     order = [events.c.seen_at, events.c.id] if by_time else [events.c.id]
-    query = query.where(*wanted.conditions()).limit(limit).offset(offset)
+    query = query.where(*wanted.conditions(by_time=by_time)).limit(limit).offset(offset)
     return [
         Event(
             id=row.id,
